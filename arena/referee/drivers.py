@@ -6,6 +6,7 @@ from arena.errors import ArenaError, Forfeit
 from arena.games import Game
 from arena.jit import Handle, compiled, fuse, interface, native
 from arena.referee.buffer import Buffer
+from arena.referee.channels import Channel
 from arena.referee.faults import adversarys_fault, describe
 from arena.referee.rounds import ADVERSARY, REFEREE, ROUNDS, TURN, Foul, Referee
 from arena.referee.team import LocalTeam, Team
@@ -39,9 +40,10 @@ class Duel:
                     player.update(Feedback(z if self.careful else z.copy(), loss, gradient, t, arm))
             finished[0] += 1
 
-    def restage(self, player: Player) -> None:
-        """Go back to the first round, with a new player."""
-        self.player, self.referee.tally[ROUNDS] = player, 0
+    def restage(self, player: Player, channel: Channel) -> None:
+        """Go back to the first round, with a new player and channel."""
+        self.player = player
+        self.referee.rewind(channel)
 
 
 @compiled

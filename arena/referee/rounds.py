@@ -9,7 +9,7 @@ from arena.games import Domain, Game
 from arena.games.domain import TOLERANCE
 from arena.jit import compiled
 from arena.linalg import assign, norm
-from arena.referee.channels import channels, commits, open_channel, queries, widths
+from arena.referee.channels import Channel, channels, commits, open_channel, queries, widths
 from arena.sides import Adversary, Feedback, Role
 
 # The entries of `Referee.tally`, and the values of its TURN.
@@ -86,7 +86,7 @@ class Referee:
         self.loss = game.loss
         self.adaptive = adversary is not None and not commits(game)
         self.blind = adversary is not None and commits(game)
-        self.last_play, self.queries = game.domain.center, queries(game)
+        self.start, self.last_play, self.queries = game.domain.center, game.domain.center, queries(game)
         self.adversary = Silent() if adversary is None else adversary
         self.channel, self.filtered = open_channel(game, rng), bool(game.channels)
         self.z_shown, self.gradient_shown, self.cue_shown = widths(game)
@@ -101,6 +101,11 @@ class Referee:
     def turn_to(self, moves: Matrix) -> None:
         """Go on with the next block."""
         self.moves = moves
+
+    def rewind(self, channel: Channel) -> None:
+        """Go back to the first round, with a channel that has seen none."""
+        self.channel, self.tally[ROUNDS] = channel, 0
+        assign(self.last_play, self.start)
 
     def open(self, row: int) -> Vector:
         """Begin a round, and give its cue. It is needed only if the referee `opens`."""

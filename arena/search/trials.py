@@ -9,6 +9,7 @@ import numpy as np
 from arena.arrays import Matrix
 from arena.errors import Forfeit
 from arena.jit import Handle, compiled, native
+from arena.referee.channels import Channel, open_channel
 from arena.referee.drivers import Driver, Duel
 from arena.referee.entrants import Entrant, Setting
 from arena.referee.faults import describe
@@ -116,29 +117,52 @@ class DisguisedTrial(Trial):
 
 
 class CloneTrial(Trial):
-    """Copies a compiled player's first state, without leaving compiled code. It must draw no random number."""
+    """Copies the first states of a compiled player and of the channel, without leaving compiled code."""
 
-    def __init__(self, setting: Setting, player: Entrant, lanes: int, first: Player) -> None:
+    def __init__(self, setting: Setting, player: Entrant, lanes: int) -> None:
         super().__init__(setting, player, lanes)
-        duels = [Duel(first, native(self._referee(lane, 0)), player.builtin) for lane in range(lanes)]
-        self.run = native(_Clones(first, duels)).play
+        self.gambles = False
+        """Whether the first states are made anew for each seed, and the generators rewound for each lane."""
+        self._begin(0)
+        duels = [Duel(self.first, native(self._referee(lane, 0)), player.builtin) for lane in range(lanes)]
+        self.run = native(_Clones(duels)).play
+
+    def drew(self) -> bool:
+        """Whether a generator has been used since the first states were made on seed 0."""
+        return [rng.bit_generator.state for rng in self.rngs] != [np.random.PCG64(each).state for each in (0, [0, 1])]
+
+    def _begin(self, seed: int) -> None:
+        with closing(self.player.team(self.setting, [seed])) as team:
+            assert isinstance(team, LocalTeam)
+            self.rngs = team.rngs[0], np.random.default_rng([seed, 1])
+            self.first, self.channel = team.players[0], native(open_channel(self.setting.game, self.rngs[1]))
 
     def _play(self, lanes: int, seed: int) -> None:
+        if not self.gambles:
+            return self._run(0, lanes)
+        self._begin(seed)
+        luck = [(rng.bit_generator, rng.bit_generator.state) for rng in self.rngs]
+        for lane in range(lanes):
+            for generator, state in luck:
+                generator.state = state
+            self._run(lane, lane + 1)
+
+    def _run(self, start: int, stop: int) -> None:
         try:
-            self.run(lanes, self.setting.game.horizon)
+            self.run(self.first, self.channel, start, stop, self.setting.game.horizon)
         except Exception as error:
             raise describe(error) from error
 
 
 @compiled
 class _Clones:
-    def __init__(self, first: Player, duels: list[Duel]) -> None:
-        self.first, self.duels = first, duels
+    def __init__(self, duels: list[Duel]) -> None:
+        self.duels = duels
 
-    def play(self, lanes: int, rounds: int) -> None:
-        for lane in range(lanes):
+    def play(self, first: Player, channel: Channel, start: int, stop: int, rounds: int) -> None:
+        for lane in range(start, stop):
             duel = self.duels[lane]
-            duel.restage(self.first.clone())
+            duel.restage(first.clone(), channel.clone())  # type: ignore[attr-defined]
             duel.play(rounds)
 
 
@@ -151,20 +175,20 @@ def trial_for(setting: Setting, player: Entrant, lanes: int) -> Trial:
 
 
 def _cloning(setting: Setting, player: Entrant, lanes: int) -> CloneTrial | None:
-    game = setting.game
-    if hasattr(player, "limits") or game.channels or not isinstance(native(game), Handle):
+    game, blank = setting.game, Script.of(setting.game, np.zeros((0, setting.game.moves.dimension)))
+    parts = game, open_channel(game, np.random.default_rng(0))
+    if hasattr(player, "limits") or not all(isinstance(native(part), Handle) for part in parts):
         return None
     with closing(player.team(setting, [0])) as team:
         if not (isinstance(team, LocalTeam) and isinstance(team.players[0], Handle)):
             return None
-        with team.playing():
-            first = native(player.create(setting, rng := np.random.default_rng(0)))
-    clones, original = CloneTrial(setting, player, lanes, first), Trial(setting, player, 1)
-    for trial in (clones, original):
-        trial.load([Script.of(game, np.zeros((0, game.moves.dimension)))])
-        trial.play(1, 0)
+
+    def record(trial: Trial) -> bytes:
+        trial.load([blank])
+        trial.play(1, 1)
+        return trial.losses[0].tobytes() + trial.sequences[0].tobytes()
+
+    clones, true = CloneTrial(setting, player, lanes), record(Trial(setting, player, 1))
+    clones.gambles = record(clones) != true or clones.drew()
     # A copy is untrue if attributes that shared an array no longer do.
-    true = np.array_equal(clones.losses[0], original.losses[0]) and np.array_equal(
-        clones.sequences[0], original.sequences[0]
-    )
-    return clones if true and rng.bit_generator.state == np.random.PCG64(0).state else None
+    return clones if not clones.gambles or record(clones) == true else None
