@@ -1,6 +1,7 @@
 """The adversary that maximizes regret."""
 
 import math
+from functools import cache
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -143,16 +144,21 @@ class ConicBalls(Balls):
     """The same moves, from the step's convex program: modelled in cvxpy, in the plane of S and f."""
 
     def __init__(self, game: Game) -> None:
-        import cvxpy as cp
-
         super().__init__(game.domain, game.moves, game.horizon)
-        z, f, tilt = cp.Variable(2), cp.Parameter(2), cp.Parameter()
-        root, weight = cp.Variable(), cp.Parameter()
-        limits = [cp.norm(z) <= 1, root <= cp.sqrt(1 + tilt * z[0])]
-        self.program = Program(cp.Problem(cp.Maximize(f @ z + weight * root), limits), [f, tilt, weight], z)
+        self.program = _step_program()
 
     def cosine(self, ahead: float, aside: float, size: float, later: float) -> float:
         # On the sphere ‖S + z‖² + later = c + 2⟨S,z⟩. Clarabel needs the root scaled to about 1.
         c = size**2 + 1 + later
         z = self.program(np.array([ahead, aside, 2 * size / c, math.sqrt(c)]))
         return min(max(float(z[0]), -1.0), 1.0)
+
+
+@cache
+def _step_program() -> Program:
+    import cvxpy as cp
+
+    z, f, tilt = cp.Variable(2), cp.Parameter(2), cp.Parameter()
+    root, weight = cp.Variable(), cp.Parameter()
+    limits = [cp.norm(z) <= 1, root <= cp.sqrt(1 + tilt * z[0])]
+    return Program(cp.Problem(cp.Maximize(f @ z + weight * root), limits), [f, tilt, weight], z)

@@ -75,5 +75,5 @@ def _refit(domain: Domain, vectors: np.ndarray, axes: np.ndarray) -> np.ndarray:
     order = 1 if isinstance(domain, Simplex | L1Ball) else 2
     if not isinstance(domain, Simplex):  # an axis is shared out among its copies, which keeps all angles
         picked = picked / np.bincount(axes)[axes] ** (1 / order)
-    before, after = (np.linalg.norm(each, order, axis=2, keepdims=True) for each in (vectors, picked))
-    return picked * np.minimum(before / (after + 1e-300), 3.0)  # type: ignore[no-any-return]
+    before, after = ((abs(each) ** order).sum(axis=2, keepdims=True) for each in (vectors, picked))
+    return picked * np.minimum(before / (after + 1e-300), 3.0**order) ** (1 / order)  # type: ignore[no-any-return]

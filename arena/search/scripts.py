@@ -10,6 +10,7 @@ a constant move. `turn` first rotates z* in the plane of each pair of axes, whic
 """
 
 import math
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +18,7 @@ import numpy as np
 from arena.arrays import Matrix, Vector
 from arena.games import Domain, Examples, Game, Simplex
 from arena.jit import compiled, loop
-from arena.linalg import norm
+from arena.linalg import assign
 from arena.search.contrast import Contrast
 from arena.sides import Adversary
 
@@ -46,31 +47,40 @@ class Script(NamedTuple):
 
     def carried(self, horizon: int, growth: float) -> "Script":
         """The script at another horizon. Long phases keep their share of it, and short ones grow as T^growth."""
-        ratio, lengths = horizon / self.ends[-1], np.diff(self.ends, prepend=0)
-        short = lengths < self.ends[-1] / 5
-        wanted = lengths * np.where(short, ratio**growth, ratio)
-        if (room := horizon - wanted[short].sum()) > horizon / 2 and not short.all():
-            wanted[~short] *= room / wanted[~short].sum()
-        ends = np.round(wanted.cumsum() * horizon / wanted.sum()).astype(int)
+        ratio, brief = horizon / self.ends[-1], self.ends[-1] / 5
+        lengths = [end - start for start, end in pairwise((0, *self.ends))]
+        short, long = (sum(n for n in lengths if (n < brief) == which) for which in (True, False))
+        room = horizon - short * ratio**growth
+        stretch = room / long if long and room > horizon / 2 else ratio
+        marks = list(accumulate(n * (ratio**growth if n < brief else stretch) for n in lengths))
+        ends = tuple(round(mark * horizon / marks[-1]) for mark in marks)
         slots = self.slots.copy()
         counts = slots[:, :, COUNT]
         counts[counts > 30] = np.ceil(counts[counts > 30] * ratio**growth)  # shorter cycles work on a fixed memory
-        return Script(tuple(ends.tolist()), slots, self.opening[: round(len(self.opening) * min(ratio, 1))]).tidy()
+        return Script(ends, slots, self.opening[: round(len(self.opening) * min(ratio, 1))]).tidy()
 
     @property
     def intricacy(self) -> int:
         """How many of the numbers that matter are not 0 or 1."""
-        played = self.slots[self.slots[:, :, COUNT] > 0]
-        return 4 * (len(self.ends) + len(played) + bool(len(self.opening))) + int(
-            np.count_nonzero(played * (played - 1))
-        )
+        return 4 * (len(self.ends) + bool(len(self.opening))) + _numbers(self.slots)
 
     def tidy(self) -> "Script":
         """Without its phases of no rounds."""
-        kept = [i for i, end in enumerate(self.ends) if end > (self.ends[i - 1] if i else 0)]
-        if len(kept) == len(self.ends):
+        if len({0, *self.ends}) > len(self.ends):
             return self
+        kept = [i for i, (start, end) in enumerate(pairwise((0, *self.ends))) if end > start]
         return Script(tuple(self.ends[i] for i in kept), self.slots[kept], self.opening)
+
+
+@loop
+def _numbers(slots: np.ndarray) -> int:
+    count = 0
+    for phase in range(len(slots)):
+        for which in range(2 if slots[phase, 1, COUNT] else 1):
+            count += 4
+            for x in slots[phase, which]:
+                count += x != 0 and x != 1
+    return count
 
 
 def middle(moves: Domain) -> Vector:
@@ -99,68 +109,91 @@ class Performer(Adversary):
         self.home, self.center = game.domain.center, middle(game.moves)
         self.reach, self.stride = units
         self.sign, self.level = -1.0 if game.loss.facts.linear else 1.0, isinstance(game.domain, Simplex)
+        self.aims, self.pushed, self.turns = np.zeros((2, d)), np.zeros((2, width)), np.zeros((2, 2))
+        """For each slot of this phase: its aim, its move if its size is zero, and its turn's cosine and sine."""
         self.total, self.w, self.v = np.zeros(d), np.zeros(d), np.zeros(width)
-        self.phase, self.beat, self.last = 0, 0.0, -1
+        self.phase, self.beat, self.recalled = 0, 0.0, 0
 
     def respond(self, f: Vector) -> Vector:
         """The move is in an array that the next call may overwrite."""
-        cue, sheet, slots = self.cue, self.sheet, self.slots
-        t = int(cue[ROUND])
+        cue, slots, t = self.cue, self.slots, int(self.cue[ROUND])
         cue[ROUND] += 1
-        if cue[OPENING] < len(sheet):
-            _recall(self.total, sheet, t, self.sign)
-        if t == 0:
-            self.phase, self.beat, self.last = 0, 0.0, -1
         if t < cue[OPENING]:
-            return sheet[t]  # type: ignore[no-any-return]
-        while t >= self.ends[self.phase]:
-            self.phase, self.beat = self.phase + 1, 0.0
+            return self.sheet[t]  # type: ignore[no-any-return]
+        if t == cue[OPENING]:
+            self.phase = self.recalled = 0
+        if t == cue[OPENING] or t >= self.ends[self.phase]:
+            self._enter(t)
         first, second = slots[self.phase, 0, COUNT], slots[self.phase, 1, COUNT]
         which = 0 if self.beat < first else 1
         self.beat = self.beat + 1 if self.beat + 1 < first + second else 0.0
-        slot, best = slots[self.phase, which], self.center
-        if slot[SIZE] != 0:
-            _aim(self.w, slot, self.home, self.reach, self.total, self.level, 1e-9 * self.stride)
-            best = self.contrast.move(f, self.w)
-        elif self.last == 2 * self.phase + which:
-            return sheet[t - 1]  # type: ignore[no-any-return]
-        self.last = 2 * self.phase + which
-        _shape(self.v, slot, best, self.center, self.stride, len(f))
+        size, pull, w = slots[self.phase, which, SIZE], slots[self.phase, which, PULL], self.aims[which]
+        if size == 0:
+            return self.pushed[which]  # type: ignore[no-any-return]
+        if pull != 0:
+            _recall(self.total, self.sheet, self.recalled, t, self.sign)
+            _follow(self.w, w, self.reach * pull, self.total, self.level, 1e-9 * self.stride)
+            self.recalled, w = t, self.w
+        best = self.contrast.move(f, w)
+        _shape(self.v, best, self.center, size, self.turns[which], self.pushed[which], len(f), 1e-30 * self.stride)
         return self.v if self.moves.excess(self.v) == 0 else self.moves.confine(self.v)
 
+    def _enter(self, t: int) -> None:
+        """Begin the phase that round t is in."""
+        while t >= self.ends[self.phase]:
+            self.phase += 1
+        self.beat, d = 0.0, len(self.home)
+        for which in range(2):
+            slot, pushed = self.slots[self.phase, which], self.pushed[which]
+            self.turns[which, 0], self.turns[which, 1] = math.cos(slot[TURN]), math.sin(slot[TURN])
+            for i in range(d):
+                self.aims[which, i] = self.home[i] + self.reach * slot[AIM + i]
+            for i in range(len(pushed)):
+                pushed[i] = self.center[i] + self.stride * slot[AIM + d + i] * (abs(slot[AIM + d + i]) > 1e-30)
+            if slot[SIZE] == 0 and self.moves.excess(pushed) != 0:
+                assign(pushed, self.moves.confine(pushed))
+
 
 @loop
-def _recall(total: Vector, sheet: Matrix, t: int, sign: float) -> None:
-    """Start afresh, or add the last move to the total."""
-    weight = sheet[t - 1, -1] if sheet.shape[1] > len(total) else sign
-    for i in range(len(total)):
-        total[i] = total[i] + weight * sheet[t - 1, i] if t else 0.0
+def _recall(total: Vector, sheet: Matrix, start: int, stop: int, sign: float) -> None:
+    """Bring the total of the moves up to date, or start it afresh."""
+    for i in range(0 if start else len(total)):
+        total[i] = 0.0
+    for t in range(start, stop):
+        weight = sheet[t, -1] if sheet.shape[1] > len(total) else sign
+        for i in range(len(total)):
+            total[i] += weight * sheet[t, i]
 
 
 @loop
-def _aim(w: Vector, slot: Vector, home: Vector, reach: float, total: Vector, level: bool, dust: float) -> None:
-    """Write the slot's aim into w. If `level`, the trend stays in the plane of the simplex."""
-    pull, mean = slot[PULL], 0.0
-    if pull != 0:
-        for i in range(len(w) * level):
-            mean += total[i] / len(w)
-        for i in range(len(w)):
-            w[i] = total[i] - mean
-        pull /= norm(w) + dust
+def _follow(w: Vector, aim: Vector, pull: float, total: Vector, level: bool, dust: float) -> None:
+    """Write into w the aim, pulled along the trend. If `level`, the trend stays in the plane of the simplex."""
+    mean = squares = 0.0
+    for i in range(len(w) * level):
+        mean += total[i]
+    mean /= len(w)
     for i in range(len(w)):
-        w[i] = home[i] + reach * (slot[AIM + i] + pull * (total[i] - mean))
+        squares += (total[i] - mean) * (total[i] - mean)
+    pull /= math.sqrt(squares) + dust
+    for i in range(len(w)):
+        w[i] = aim[i] + pull * (total[i] - mean)
 
 
 @loop
-def _shape(v: Vector, slot: Vector, best: Vector, center: Vector, stride: float, d: int) -> None:
-    """Write into v the best move, shrunk, turned and pushed."""
-    for i in range(len(v)):
-        v[i] = slot[SIZE] * (best[i] - center[i])
-    if slot[TURN] != 0:
-        cos, sin = math.cos(slot[TURN]), math.sin(slot[TURN])
-        for i in range(0, d - 1, 2):
-            v[i], v[i + 1] = cos * v[i] - sin * v[i + 1], sin * v[i] + cos * v[i + 1]
-    for i in range(len(v)):
-        v[i] += center[i] + stride * slot[AIM + d + i]
-        if abs(v[i]) < 1e-30 * stride:  # the dust that breaks ties would underflow in a player's norms
-            v[i] = 0.0
+def _shape(v: Vector, best: Vector, center: Vector, size: float, turn: Vector, at: Vector, d: int, dust: float) -> None:
+    """Write into v the best move, turned and shrunk about the center, which is then moved to `at`."""
+    turned = d - d % 2 if turn[0] != 1 else 0
+    for i in range(0, turned, 2):
+        x, y = size * (best[i] - center[i]), size * (best[i + 1] - center[i + 1])
+        v[i], v[i + 1] = (
+            _swept(at[i] + turn[0] * x - turn[1] * y, dust),
+            _swept(at[i + 1] + turn[1] * x + turn[0] * y, dust),
+        )
+    for i in range(turned, len(v)):
+        v[i] = _swept(at[i] + size * (best[i] - center[i]), dust)
+
+
+@loop
+def _swept(x: float, dust: float) -> float:
+    """The dust that breaks ties would underflow in a player's norms."""
+    return x if abs(x) >= dust else 0.0
