@@ -11,6 +11,8 @@ from arena.linalg import assign
 
 # Those before NUDGE only rearrange moves, so they also serve where the moves must be rows of data.
 REPLACE, COPY, REPEAT, SHIFT, SWAP, NUDGE, SCALE, TURN, WIND, MIRROR, ZIGZAG = range(11)
+_ODDS = 1, 1, 2, 4, 2, 6, 3, 6, 6, 1, 1
+"""How often each is drawn. Near a good sequence, the gentle ones gain several times as much as the others."""
 
 
 @compiled
@@ -22,7 +24,7 @@ class Mutator:
         self.center, self.features = game.moves.center, game.moves.dimension
         if isinstance(game.moves, Examples):
             self.center[-1], self.features = (game.moves.low + game.moves.high) / 2, game.dimension
-        self.kinds = NUDGE if game.data_rows else ZIGZAG + 1
+        self.kinds = np.arange(NUDGE) if game.data_rows else np.repeat(np.arange(len(_ODDS)), _ODDS)
 
     def below(self, n: int) -> int:
         return int(self.rng.random() * n)
@@ -33,11 +35,11 @@ class Mutator:
 
     def mutate(self, old: Matrix, new: Matrix) -> None:
         """Edit one block of `new`, which starts as a copy of `old`."""
-        horizon, kind = len(old), self.below(self.kinds)
+        horizon, kind = len(old), self.kinds[self.below(len(self.kinds))]
         # Steps are longest in the first rounds, so those deserve more than their share of edits.
         start = self.below(horizon) if self.rng.random() < 0.7 else self.length(horizon) - 1
-        stop = min(start + self.length(horizon), horizon)
-        if self.rng.random() < 0.2:  # the rounds on one side often need the same edit to stay in step
+        stop = min(start + self.length(self.length(horizon) if self.below(2) else horizon), horizon)
+        if self.rng.random() < 0.12:  # the rounds on one side often need the same edit to stay in step
             start, stop = (start, horizon) if self.rng.random() < 0.7 else (0, stop)
         if kind >= NUDGE:
             self.reshape(kind, new[start:stop])
@@ -67,7 +69,7 @@ class Mutator:
             kind, turning = NUDGE, False
         if width > self.features and not turning and self.below(self.span + 1) == 0:
             i = width - 1
-        alternate, extreme = self.below(2) == 0, kind != SCALE and self.rng.random() < (0.75 if kind == NUDGE else 0.2)
+        alternate, extreme = self.below(2) == 0, kind != SCALE and self.rng.random() < (0.5 if kind == NUDGE else 0.2)
         v = np.empty(width)
         for t in range(len(block)):
             for k in range(width):
