@@ -13,6 +13,8 @@ MAX_ROW_READS = 10**10
 LANES = 32
 """Trials that are played at once, and share the cost of starting a plugin and of each call into it."""
 _LANE_NUMBERS = 2**22
+_BRIEF = 120
+"""Below this horizon a trial costs more to make than to play, so the trials grow no further."""
 _SHORT = 2000
 """Past this horizon, the search begins at shorter ones."""
 
@@ -25,7 +27,9 @@ def check_size(game: Game) -> None:
 
 def league_budget(game: Game) -> int:
     """What a league gives each player."""
-    return min(usual_budget(game), 260_000) if _dear(game) else usual_budget(game)
+    if _dear(game):  # the leader's rounds are cheaper while its moves are few
+        return min(usual_budget(game), int(260_000 * max(1, 1000 / game.horizon) ** 0.5))
+    return usual_budget(game)
 
 
 def _dear(game: Game) -> bool:
@@ -46,7 +50,7 @@ def usual_budget(game: Game) -> int:
         return horizon * min(max(20_000 // horizon, 12), 256)
     # Plugins in plain Python set the limit in `linear`. On a simplex the worst cases are the most intricate.
     rounds = 2.4e6 if game.loss.facts.summed and game.domain.facts.simplex else 1.2e6
-    rounds *= (horizon / 1000) ** (0.75 if horizon < 1000 else 0.4) * min(1.0, 10 / game.dimension)
+    rounds *= min(horizon / _BRIEF, max(horizon / 1000, 1.0) ** 0.4) * min(1.0, 10 / game.dimension)
     return horizon * max(round(rounds / horizon), 96 if horizon <= 10_000 else 24)
 
 

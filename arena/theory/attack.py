@@ -136,7 +136,7 @@ def _budget(game: Game, player: Entrant) -> int:
         return 3 * league_budget(game)
     if not player.builtin:
         return 8 * usual_budget(game)
-    return min(12 * usual_budget(replace(game, horizon=max(game.horizon, 1000))), 200 * usual_budget(game))
+    return min(12 * usual_budget(replace(game, horizon=max(game.horizon, 1000))), 80 * usual_budget(game))
 
 
 def _row(setting: Setting, verdict: Verdict) -> dict[str, Any]:
