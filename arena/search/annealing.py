@@ -71,7 +71,7 @@ class Annealer:
         heat = start.heat * abs(regret) / game.horizon * min(1, generations * trial.lanes / (20 * game.horizon))
         seed = int(self.rng.integers(2**62))
         for generation in range(generations):
-            trial.play(trial.lanes, seed + generation)
+            trial.play([seed + generation] * trial.lanes)
             rate()
             step(heat * (1 - (generation + 1) / generations) ** 2)
         best: Matrix = trial.sequences[0].copy()

@@ -66,8 +66,9 @@ class Climber:
 def climb(rate: Rate, editor: Editor, starts: Sequence[Rated], trials: int, lanes: int, noisy: bool) -> list[Rated]:
     """Climb from the best 8 starts, and then from the best 4, 2 and 1 of what they reach. Returns where each ended."""
     mates, reached, ended = [each.script for each in leading(starts, 32)], list(starts), list[Rated]()
+    most = 1 if noisy else (lanes + 1) // 2  # a race has room for few in its last heat
     for stage, width in enumerate(_WIDTHS):
-        climbers = [Climber(editor, start, mates, noisy) for start in leading(reached, min(width, (lanes + 1) // 2))]
+        climbers = [Climber(editor, start, mates, noisy) for start in leading(reached, min(width, most))]
         shares = [(lanes + i) // len(climbers) for i in range(len(climbers))]
         for _ in range((trials // lanes + stage) // len(_WIDTHS)):
             proposals = list(map(Climber.propose, climbers, shares))

@@ -12,12 +12,17 @@ from arena.search.annealing import Annealer, run_lengths
 from arena.search.climbing import Rated, climb, leading
 from arena.search.edits import Editor
 from arena.search.objective import objective_for
+from arena.search.racing import Heat, race
 from arena.search.scripts import Script
 from arena.search.trials import Trial
 
 _CLIMB = 3000
 """The trials of one climb. A larger budget makes several, from different starts, and then one from their ends."""
 _PAGES = 1200
+_KEPT = 8
+"""The scripts that go on to a longer horizon, or to the last race."""
+_TREMOR = 1e-3
+"""The share of the regret that chance may move before a player counts as randomized."""
 
 
 class Reached(Exception):
@@ -31,28 +36,29 @@ class Stages:
         self.trial, self.game, self.openings, self.ceiling = trial, trial.setting.game, openings, ceiling
         self.rng, self.objective = np.random.default_rng(seed), objective_for(trial.setting)
         self.editor = Editor(self.game, self._seed(), openings)
-        self.noisy = self._is_noisy()
+        self.noisy, self.luck = self._is_noisy(), self._seed()
+        """Whether the player's seed matters, and the one on which scripts then make their moves."""
+        self.patience = 1
+        """The trials that each later heat of a race takes, for each script that entered."""
 
-    def played(self, scripts: Sequence[Script], again: bool = False) -> Iterator[tuple[Vector, Matrix]]:
-        """Each script's losses and moves, in arrays that are reused. `again` replays the moves on another seed."""
+    def played(self, scripts: Sequence[Script], seed: int | None = None) -> Iterator[tuple[Vector, Matrix]]:
+        """Each script's losses and moves, in arrays that are reused."""
         trial = self.trial
         for first in range(0, len(scripts), trial.lanes):
             trial.load(batch := scripts[first : first + trial.lanes])
-            trial.play(len(batch), self._seed())
-            if again:
-                trial.freeze()
-                trial.play(len(batch), self._seed())
+            trial.play([self._seed() if seed is None else seed] * len(batch))
             yield from zip(trial.losses[: len(batch)], trial.sequences, strict=False)
 
     def moves(self, scripts: Sequence[Script]) -> list[Matrix]:
-        return [moves.copy() for _, moves in self.played(scripts)]
+        return [moves.copy() for _, moves in self.played(scripts, self.luck)]
 
     def rate(self, scripts: Sequence[Script]) -> list[Rated]:
-        """A script that answers a player's tosses gains what no sequence can, so a noisy one meets its moves anew."""
+        if self.noisy:
+            return self._race(scripts)
         rated, score = list[Rated](), self.objective.score
-        for script, (losses, moves) in zip(scripts, self.played(scripts, self.noisy), strict=True):
+        for script, (losses, moves) in zip(scripts, self.played(scripts), strict=True):
             rated.append(Rated.of(score(losses, moves), script))
-            if rated[-1].score >= self.ceiling and not self.noisy:
+            if rated[-1].score >= self.ceiling:
                 raise Reached(moves.copy())
         return rated
 
@@ -60,15 +66,22 @@ class Stages:
         """The best script's moves, and what annealing makes of them. With data there are no scripts, only rows."""
         if self.game.data_rows:
             return [self.anneal(trials, self.openings[0])]
+        given = [*carried[:6], *starts[: 1 + trials // 50], *carried[6:]]
+        if self.noisy:  # annealing's small gains would drown, so its share goes to a last race
+            found = [*self.moves(self.scripts(trials * 9 // 10 - _KEPT, given)), *self.openings[:3]]
+            heats = [Heat.drawn(self.rng, len(found), odds, trials // 20) for odds in (1, 4)]
+            return [found[race(self.trial, self.objective, found, heats).argmax()]]
         # Annealing edits a few rounds at a time, so it repays only many trials for each round.
-        annealing = int(trials * min(0.8, 0.12 * (trials / self.game.horizon) ** 0.35))
-        scripts = self.scripts(trials - annealing - 3, [*carried[:6], *starts[: 1 + trials // 50], *carried[6:]])
-        found = self.moves(scripts[: 3 if self.noisy else 1])
+        annealing = int(trials * min(0.8, 0.08 * (trials / self.game.horizon) ** 0.3))
+        found = self.moves(self.scripts(trials - annealing - 1, given)[:1])
         return [*found, self.anneal(annealing, found[0])] if found else []
 
     def scripts(self, trials: int, given: Sequence[Script]) -> list[Script]:
         """The best scripts that these trials find, from the given ones, the book and fresh ones."""
-        editor, lanes, trials = self.editor, self.trial.lanes, max(0, trials) // (1 + self.noisy)
+        editor, lanes, trials = self.editor, self.trial.lanes, max(0, trials)
+        if self.noisy:
+            self.patience = max(1, round(math.sqrt(trials / 5000)))
+            trials //= 2 + 2 * self.patience
         switches = self._switches(max(trials // 32, min(len(self.openings), trials // 8)))
         rated = self.rate([*given[: (trials + 1) // 2 if trials < 32 else trials // 3], *switches])
         rated += self._pages(min(_PAGES, (trials - len(rated)) // (5 if trials > 300 else 2)))
@@ -81,9 +94,10 @@ class Stages:
             fresh = self.rate([editor.fresh() for _ in range(share // (8 if turn else 12))])
             known = editor.luck.sample(rated, len(rated) // 4 * (turn % 2)) if turn else rated
             ends += climb(self.rate, editor, known + fresh, share - len(fresh), lanes, self.noisy)
-        if climbs > 1:
-            ends = climb(self.rate, editor, ends, share, lanes, self.noisy) + ends
-        return [ends[0].script, *(each.script for each in leading(ends, 8) if each is not ends[0])]
+        if climbs > 1:  # noisy scores compare only if they are from the same seeds
+            starts = self.rate([each.script for each in ends]) if self.noisy else ends
+            ends = climb(self.rate, editor, starts, share - len(ends) * self.noisy, lanes, self.noisy) + ends
+        return [ends[0].script, *(each.script for each in leading(ends, _KEPT) if each is not ends[0])][:_KEPT]
 
     def anneal(self, trials: int, best: Matrix) -> Matrix:
         """Runs from several starts, where trials are many for the horizon, and then one that refines the best."""
@@ -119,11 +133,28 @@ class Stages:
             )
         return scripts
 
+    def _race(self, scripts: Sequence[Script]) -> list[Rated]:
+        """A script that answers a player's tosses gains what no sequence can, so its moves are rated on other seeds.
+
+        Those are new each time: on fixed ones, climbing would soon fit the moves to their tosses too.
+        """
+        rated, lanes = list[Rated](), self.trial.lanes
+        plan = (1, lanes), (3, self.patience * lanes), (8, self.patience * lanes)
+        heats = [Heat.drawn(self.rng, lanes, *each) for each in plan]
+        for batch in (scripts[first : first + lanes] for first in range(0, len(scripts), lanes)):
+            rated += map(Rated.of, race(self.trial, self.objective, self.moves(batch), heats), batch)
+        return rated
+
     def _is_noisy(self) -> bool:
-        """Whether the player's losses on the first openings depend on its seed."""
-        scripts = [Script.of(self.game, moves) for moves in self.openings[: min(2, self.trial.lanes)]]
-        first, second = ([losses.copy() for losses, _ in self.played(scripts or [self.editor.blank])] for _ in range(2))
-        return not np.array_equal(first, second)
+        """Whether some sequences cost the player notably otherwise on another seed. A mere tremor does not count."""
+        pages = (
+            book.read(self.game, entry) for entry in book.entries_for(self.game)[: 0 if self.game.data_rows else 4]
+        )
+        scripts = [*(Script.of(self.game, moves) for moves in self.openings[:2]), *pages][: self.trial.lanes]
+        first = [(losses.copy(), moves.copy()) for losses, moves in self.played(scripts)]
+        again = self.played([Script.of(self.game, moves) for _, moves in first])
+        change = max(np.abs(losses - own).sum() for (losses, _), (own, _) in zip(again, first, strict=True))
+        return bool(change and change > _TREMOR * max(abs(self.objective.score(*each)) for each in first))
 
     def _seed(self) -> int:
         return int(self.rng.integers(2**62))

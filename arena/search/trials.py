@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -59,20 +60,20 @@ class Trial:
         """From now on play `sequences` as they are."""
         self.cues[:, OPENING] = self.setting.game.horizon
 
-    def play(self, lanes: int, seed: int) -> None:
-        """Fill the first lanes of `sequences` and `losses`, or raise `Stumble`."""
+    def play(self, seeds: Sequence[int]) -> None:
+        """Fill a lane of `sequences` and `losses` for each seed, or raise `Stumble`. Equal seeds give equal luck."""
         self.cues[:, ROUND] = 0
         try:
-            self._play(lanes, seed)
+            self._play(seeds)
         except Forfeit as forfeit:
             raise Stumble(forfeit, list(self.sequences)) from None
         if self.count:
-            self.count(self.losses[:lanes].size)
+            self.count(len(seeds) * self.setting.game.horizon)
 
-    def _play(self, lanes: int, seed: int) -> None:
-        """The lanes share their luck, so that only their sequences differ. Idle ones play too, so teams look alike."""
-        size = lanes if self.player.builtin else self.lanes
-        self._drive([self._referee(lane, seed) for lane in range(size)], [seed] * size)
+    def _play(self, seeds: Sequence[int]) -> None:
+        """A plugin's idle lanes play too, so that its teams look alike."""
+        seeds = [*seeds, *[seeds[-1]] * (0 if self.player.builtin else self.lanes - len(seeds))]
+        self._drive([self._referee(lane, seed) for lane, seed in enumerate(seeds)], seeds)
 
     def _referee(self, lane: int, seed: int) -> Referee:
         referee = Referee(self.setting.game, self.twins[lane], self.sequences[lane], np.random.default_rng([seed, 1]))
@@ -107,9 +108,10 @@ class DisguisedTrial(Trial):
         super().__init__(setting, player, lanes)
         self.size, self.step = size, 1 if alike else size
 
-    def _play(self, lanes: int, seed: int) -> None:
-        for first in range(0, lanes, self.step):
-            referees = [self._referee(lane, seed) for lane in range(first, min(first + self.step, lanes))]
+    def _play(self, seeds: Sequence[int]) -> None:
+        for first in range(0, len(seeds), self.step):
+            seed = seeds[first]
+            referees = [self._referee(lane, seed) for lane in range(first, min(first + self.step, len(seeds)))]
             while len(referees) < self.size:  # they play each move that the first referee has just written down
                 rng = np.random.default_rng([seed, len(referees)])
                 referees.append(Referee(self.setting.game, None, self.sequences[first], rng))
@@ -122,36 +124,42 @@ class CloneTrial(Trial):
     def __init__(self, setting: Setting, player: Entrant, lanes: int) -> None:
         super().__init__(setting, player, lanes)
         self.gambles = False
-        """Whether the first states are made anew for each seed, and the generators rewound for each lane."""
-        self._begin(0)
-        duels = [Duel(self.first, native(self._referee(lane, 0)), player.builtin) for lane in range(lanes)]
+        """Whether the seed matters. If not, one start serves all."""
+        self.start = lru_cache(2 * lanes)(partial(_Start, setting, player))
+        first = self.start(0).player
+        duels = [Duel(first, native(self._referee(lane, 0)), player.builtin) for lane in range(lanes)]
         self.run = native(_Clones(duels)).play
 
-    def drew(self) -> bool:
-        """Whether a generator has been used since the first states were made on seed 0."""
-        return [rng.bit_generator.state for rng in self.rngs] != [np.random.PCG64(each).state for each in (0, [0, 1])]
-
-    def _begin(self, seed: int) -> None:
-        with closing(self.player.team(self.setting, [seed])) as team:
-            assert isinstance(team, LocalTeam)
-            self.rngs = team.rngs[0], np.random.default_rng([seed, 1])
-            self.first, self.channel = team.players[0], native(open_channel(self.setting.game, self.rngs[1]))
-
-    def _play(self, lanes: int, seed: int) -> None:
+    def _play(self, seeds: Sequence[int]) -> None:
         if not self.gambles:
-            return self._run(0, lanes)
-        self._begin(seed)
-        luck = [(rng.bit_generator, rng.bit_generator.state) for rng in self.rngs]
-        for lane in range(lanes):
-            for generator, state in luck:
-                generator.state = state
-            self._run(lane, lane + 1)
+            return self._run(self.start(0), 0, len(seeds))
+        for lane, start in enumerate(map(self.start, seeds)):
+            start.rewind()
+            self._run(start, lane, lane + 1)
 
-    def _run(self, start: int, stop: int) -> None:
+    def _run(self, start: "_Start", first: int, stop: int) -> None:
         try:
-            self.run(self.first, self.channel, start, stop, self.setting.game.horizon)
+            self.run(start.player, start.channel, first, stop, self.setting.game.horizon)
         except Exception as error:
             raise describe(error) from error
+
+
+class _Start:
+    """A compiled player and a channel before their first round. Their clones draw from the same generators."""
+
+    def __init__(self, setting: Setting, player: Entrant, seed: int) -> None:
+        with closing(player.team(setting, [seed])) as team:
+            assert isinstance(team, LocalTeam)
+            rngs = team.rngs[0], np.random.default_rng([seed, 1])
+            self.player, self.channel = team.players[0], native(open_channel(setting.game, rngs[1]))
+        self.luck = [(rng.bit_generator, rng.bit_generator.state) for rng in rngs]
+
+    def rewind(self) -> None:
+        for generator, state in self.luck:
+            generator.state = state
+
+    def drew(self, seed: int) -> bool:
+        return [each.state for each, _ in self.luck] != [np.random.PCG64(each).state for each in (seed, [seed, 1])]
 
 
 @compiled
@@ -185,10 +193,10 @@ def _cloning(setting: Setting, player: Entrant, lanes: int) -> CloneTrial | None
 
     def record(trial: Trial) -> bytes:
         trial.load([blank])
-        trial.play(1, 1)
-        return trial.losses[0].tobytes() + trial.sequences[0].tobytes()
+        trial.play([1])
+        return trial.losses[:1].tobytes() + trial.sequences[:1].tobytes()
 
     clones, true = CloneTrial(setting, player, lanes), record(Trial(setting, player, 1))
-    clones.gambles = record(clones) != true or clones.drew()
+    clones.gambles = record(clones) != true or clones.start(0).drew(0)
     # A copy is untrue if attributes that shared an array no longer do.
     return clones if not clones.gambles or record(clones) == true else None

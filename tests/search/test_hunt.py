@@ -84,15 +84,15 @@ def rounds(monkeypatch):
     """The horizon and the rounds of each batch of trials."""
     batches, play = [], Trial.play
 
-    def counted(trial, lanes, seed):
-        batches.append((trial.setting.game.horizon, trial.losses[:lanes].size))
-        play(trial, lanes, seed)
+    def counted(trial, seeds):
+        batches.append((trial.setting.game.horizon, trial.losses[: len(seeds)].size))
+        play(trial, seeds)
 
     monkeypatch.setattr(Trial, "play", counted)
     return batches
 
 
-@pytest.mark.parametrize(("player", "cloned"), [("ogd", True), (Dice, False), (PlainOGD, False)])
+@pytest.mark.parametrize(("player", "cloned"), [("ogd", True), (Dice, True), (PlainOGD, False)])
 def test_a_trial_scores_each_lane_as_a_match_of_its_own(player, cloned):
     setting = make_setting("linear", 1, 30)
     moves, entrant = np.random.default_rng(0).uniform(-1, 1, (30, 1)), Roster().one("player", player)
@@ -101,7 +101,7 @@ def test_a_trial_scores_each_lane_as_a_match_of_its_own(player, cloned):
     disguised = [DisguisedTrial(setting, entrant, 3, 2, alike) for alike in (False, True) if player is not Dice]
     for each in (trial, *disguised):
         each.load([Script.of(setting.game, sequence) for sequence in (moves, -moves[::-1], moves)])
-        each.play(3, 1)
+        each.play([1, 1, 1])
         assert np.array_equal(each.losses[0], each.losses[2])
         if player is not Dice:
             match = arena.play(player, partial(Replay, trace=-moves[::-1]), setting.game, trace=True)

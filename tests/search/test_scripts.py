@@ -23,7 +23,7 @@ SIZES = st.sampled_from(SPECS), st.integers(2, 4), st.integers(1, 40), st.intege
 def played(setting, scripts, player="ogd"):
     trial = trial_for(setting, Roster().one("player", player), len(scripts))
     trial.load(scripts)
-    trial.play(len(scripts), 0)
+    trial.play([0] * len(scripts))
     return trial.sequences
 
 
