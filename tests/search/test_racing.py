@@ -1,0 +1,79 @@
+from functools import partial
+
+import numpy as np
+import pytest
+
+from arena import Player, compiled
+from arena.players import OGD
+from arena.plugins.roster import Roster
+from arena.search.objective import objective_for
+from arena.search.racing import Heat, race
+from arena.search.scripts import Script
+from arena.search.stages import Stages
+from arena.search.trials import CloneTrial, Trial, trial_for
+from arena.settings import make_setting
+
+
+@compiled
+class Biased(Player):
+    """Plays +1 with chance ¾, by a coin that it draws at the start too."""
+
+    def __init__(self, game, rng):
+        self.rng, self.coin = rng, rng.random()
+
+    def act(self):
+        return np.full(1, 1.0 if self.coin < 0.75 else -1.0)
+
+    def update(self, feedback):
+        self.coin = self.rng.random()
+
+
+class Shaky(OGD):
+    def __init__(self, game, rng, shake: float = 0.0):
+        super().__init__(game, rng)
+        self.rng, self.shake = rng, shake
+
+    def act(self):
+        return self.f * (1 - self.shake * self.rng.random())
+
+
+@pytest.mark.parametrize(
+    ("player", "spec", "dimension"),
+    [(Biased, "linear", 1), ("exp3", "experts:feedback=bandit", 3), ("ogd", "linear:delay=2,hints=0.5", 2)],
+)
+def test_clones_have_the_luck_of_new_instances(player, spec, dimension):
+    setting, entrant = make_setting(spec, dimension, 20), Roster().one("player", player)
+    clones, instances = trial_for(setting, entrant, 4), Trial(setting, entrant, 4)
+    assert isinstance(clones, CloneTrial)
+    for seeds in ([5, 6, 5, 7], [7, 7, 8, 5]):
+        for trial in (clones, instances):
+            trial.load([Script.of(setting.game, np.zeros((0, dimension)))] * 4)
+            trial.play(seeds)
+        assert np.array_equal(clones.losses, instances.losses)
+        assert np.array_equal(clones.sequences, instances.sequences)
+
+
+def test_a_race_finds_the_worst_sequence_and_scores_the_first():
+    # A constant move z costs it T(z/2 + |z|) on average.
+    setting, rng = make_setting("linear", 1, 100), np.random.default_rng(0)
+    trial, moves = trial_for(setting, Roster().one("player", Biased), 8), [-0.2, -1.0, 0.3, 1.0, -0.6, 0.9, 0.1, 0.5]
+    heats = [Heat.drawn(rng, 8, *each) for each in ((1, 8), (2, 20), (4, 200))]
+    scores = race(trial, objective_for(setting), [np.full((100, 1), z) for z in moves], heats)
+    assert scores[[0, 3]] == pytest.approx([10, 150], rel=0.05)
+    assert np.isneginf(np.delete(scores, [0, 3])).all()
+
+
+@pytest.mark.parametrize(("shake", "noisy"), [(0, False), (1e-9, False), (0.1, True)])
+def test_a_tremor_does_not_weaken_the_search(shake, noisy):
+    setting = make_setting("linear", 2, 30)
+    player = Roster().one("player", partial(Shaky, shake=shake))
+    assert Stages(trial_for(setting, player, 4), [], 0).noisy == noisy
+
+
+def test_the_search_does_not_chase_a_players_luck():
+    # On average the constant move 1 costs it most. On any one seed, a sequence that follows its coins does as well.
+    setting, rounds = make_setting("linear", 1, 25), []
+    stages = Stages(trial := trial_for(setting, Roster().one("player", Biased), 32), [], 0)
+    trial.count = rounds.append
+    (moves,) = stages.finalists(2000, [], [])
+    assert moves.mean() > 0.97 and 1700 * 25 < sum(rounds) <= 2000 * 25
