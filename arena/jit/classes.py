@@ -127,8 +127,8 @@ def _convert(value: Any, memo: dict[int, Any], holder: Interface | None = None) 
         return items, types.ListType(kind)
     if cls is tuple:
         value = tuple(_convert(item, memo)[0] for item in value)
-    if isinstance(kind := numba.typeof(value), types.Set):
-        raise ValueError("sets are not supported")
+    if isinstance(kind := numba.typeof(value), types.Set) or not kind.is_precise():
+        raise ValueError("sets and arrays of objects are not supported")
     return value, kind
 
 
@@ -136,7 +136,7 @@ def _twin(instance: Any, memo: dict[int, Any]) -> Any:
     cls, values, fields = type(instance), [], []
     shared = getattr(cls, "_interface", None)
     state = {name: getattr(instance, name) for name in shared.attributes} if shared else {}
-    for name, attribute in (state | {k: v for k, v in vars(instance).items() if k not in state}).items():
+    for name, attribute in (state | vars(instance) | state).items():  # the interface's come first, and prevail
         try:
             part, kind = _convert(attribute, memo, shared)
         except (ValueError, NumbaError):
@@ -153,7 +153,7 @@ def _twin(instance: Any, memo: dict[int, Any]) -> Any:
         empty = [name for name, attribute in vars(instance).items() if type(attribute) is list and not attribute]
         hint = f"; self.{empty[0]} is a list, which can hold only players: keep numbers in an array" if empty else ""
         raise CompileError(f"{error}{hint}") from None
-    twin = layout.build(layout, *layout.addresses.values(), *values)
+    twin = layout.mould.cast(layout, *layout.addresses.values(), *values)
     twin._type = layout.public
     twin._layouts = {layout}
     return twin

@@ -15,6 +15,7 @@ from arena.jit.interfaces import HEADER, Interface
 from arena.jit.kernels import Code, dispatcher_for, part, refresh, written
 from arena.jit.machine import Glue
 from arena.jit.memory import THREADS
+from arena.jit.moulds import Mould
 from arena.jit.reach import Reach, is_builtin, names
 from arena.jit.restarts import Recipe, Restartable
 from arena.jit.structs import LATE, OWNERS, Struct, filled, slot
@@ -42,10 +43,7 @@ class Layout:
         # A user's mistakes must show at once, and a thread could wait for ever for Python to compile.
         if threads or not (is_builtin(cls) and self.interface and self.interface.stateless):
             self.complete()
-        values = [f"a{i}" for i in range(len(self.all_fields))]
-        line = f"return filled(new(struct), ({', '.join(values)}))"
-        build = written("build", values, line, struct=self.struct, new=structref.new, filled=filled)
-        self.build = dispatcher_for(build, Glue).compile(tuple(kind for _, kind in self.all_fields))
+        self.mould = Mould(self.struct)
 
     @property
     def portable(self) -> bool:
