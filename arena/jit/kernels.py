@@ -22,8 +22,10 @@ from numba.core import event
 from numba.core.bytecode import FunctionIdentity
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
+from numba.core.registry import CPUDispatcher
 
 from arena.jit.cache import load, save
+from arena.jit.haste import trust_blas
 from arena.jit.lowering import pipeline
 from arena.jit.machine import Entry, Part
 from arena.jit.reach import Reach, is_builtin
@@ -52,13 +54,15 @@ def kernel(function: F, **options: Any) -> F:
     dispatcher = dispatcher_for(function, **options)
     if not is_builtin(function):
         _users_kernels.add(dispatcher)
+    elif not options.get("fastmath"):  # or it has machine code in any case
+        dispatcher.__class__, dispatcher.part = _Kernel, part(function, **options)
     return cast(F, dispatcher)
 
 
-def part(function: Callable[..., Any]) -> Any:
+def part(function: Callable[..., Any], **options: Any) -> Any:
     """The dispatcher of a function that only compiled code calls."""
     # A user's functions may call each other in a circle, which numba closes through their machine code.
-    return dispatcher_for(function, Part if is_builtin(function) else Entry, no_cpython_wrapper=True)
+    return dispatcher_for(function, Part if is_builtin(function) else Entry, no_cpython_wrapper=True, **options)
 
 
 def dispatcher_for(function: Callable[..., Any], kind: type = Entry, **options: Any) -> Any:
@@ -67,6 +71,26 @@ def dispatcher_for(function: Callable[..., Any], kind: type = Entry, **options: 
     dispatcher = numba.njit(function, pipeline_class=pipeline(kind), **options)
     dispatcher._cache = _Cache(dispatcher)
     return dispatcher
+
+
+class _Kernel(CPUDispatcher):  # type: ignore[misc]
+    """Leaves compiled callers to the same function as a `part`, and so has machine code only if Python calls it."""
+
+    part: Any = None  # a pickle does not hold it
+
+    @property
+    def is_compiling(self) -> bool:
+        """How numba knows a function that calls itself."""
+        return bool(super().is_compiling or (self.part and self.part.is_compiling))
+
+    def _serving(self, args: Sequence[Any]) -> Any:
+        return super() if self.part is None or tuple(args) in self.overloads else self.part
+
+    def get_call_template(self, args: Sequence[Any], keywords: Any) -> Any:
+        return self._serving(args).get_call_template(args, keywords)
+
+    def get_overload(self, signature: Any) -> Any:
+        return self._serving(_arguments(signature)).get_overload(signature)
 
 
 def written(name: str, parameters: Sequence[str], *lines: str, **scope: Any) -> Any:
@@ -166,6 +190,7 @@ class _Cache(NullCache):  # type: ignore[misc]
         return f"{function.__name__.strip('<>')}-{whole.key}" if sound else None
 
     def load_overload(self, signature: Any, context: Any) -> Any:
+        trust_blas()
         context.refresh()
         name = self.names[_arguments(signature)] = self._name(signature)
         return (parts := name and load(name)) and CompileResult._rebuild(context, *parts)
@@ -177,7 +202,7 @@ class _Cache(NullCache):  # type: ignore[misc]
         if result.lifted or result.library.has_dynamic_globals or circular:
             self.names[_arguments(signature)] = None
         if name := self.names.get(_arguments(signature)):
-            save(name, result._reduce())
+            save(name, result._replace(type_annotation=None)._reduce())  # it is slow to write out, and never read
 
 
 def _arguments(signature: Any) -> tuple[Any, ...]:

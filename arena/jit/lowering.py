@@ -18,6 +18,7 @@ from numba.core.typed_passes import NativeLowering
 
 from arena.jit import machine
 from arena.jit.borrowing import borrowed
+from arena.jit.haste import hastily
 from arena.jit.memory import THREADS
 from arena.jit.reach import is_builtin
 from arena.jit.structs import Struct
@@ -76,7 +77,7 @@ class _Pipeline(CompilerBase):  # type: ignore[misc]
         self.state.library = kind(codegen, function.__qualname__)
         self.state.library.enable_object_caching()
         with machine.helpers_as(codegen, machine.Part if is_builtin(function) else JITCodeLibrary):
-            return super().compile_extra(function)
+            return hastily(super().compile_extra, function)
 
     def define_pipelines(self) -> list[Any]:
         manager = DefaultPassBuilder.define_nopython_pipeline(self.state)

@@ -115,7 +115,8 @@ class Reach:
             THREADS.set()
         options = [(k, frozenset(v) if isinstance(v, set) else v) for k, v in kernel.targetoptions.items()]
         fixed = [] if kernel._can_compile else map(str, kernel.nopython_signatures)
-        return [kernel.py_func, kernel._compiler.pipeline_class, *options, *kernel.locals.items(), *fixed]
+        part = getattr(kernel, "part", None)
+        return [kernel.py_func, part, kernel._compiler.pipeline_class, *options, *kernel.locals.items(), *fixed]
 
     def _function(self, function: FunctionType) -> list[Any]:
         code = function.__code__

@@ -1,11 +1,14 @@
 """The unit of work: some players against one adversary in one setting."""
 
+import ctypes
 import pickle
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache
+from importlib.machinery import PathFinder
+from importlib.util import find_spec
 from typing import Any, TypeAlias
 
 from arena.errors import ArenaError, Forfeit
@@ -78,7 +81,11 @@ def one_thread() -> Iterator[None]:
 
 @cache
 def _blas() -> Any:
-    import scipy.linalg  # noqa: F401  (it brings a BLAS of its own, which has to be loaded to be limited)
     from threadpoolctl import ThreadpoolController
 
+    # scipy.linalg brings a BLAS of its own, which has to be loaded to be limited. The rest of it is slow to import.
+    package = find_spec("scipy.linalg")
+    extension = package and PathFinder.find_spec("cython_blas", package.submodule_search_locations)
+    assert extension
+    ctypes.CDLL(extension.origin)
     return ThreadpoolController()

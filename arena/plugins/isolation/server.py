@@ -21,6 +21,7 @@ from typing import NoReturn
 
 import numpy as np
 import psutil
+import scipy.linalg  # noqa: F401  (numba imports it for any code that calls BLAS, which would cost each child anew)
 
 import arena.games
 from arena.plugins.isolation import child, confine
