@@ -1,3 +1,4 @@
+import gc
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 @shared.plugin_options
 def command(player: str, adversary: str, plot: Path | None, as_json: bool, **options: Any) -> None:
     """Play one match."""
+    gc.set_threshold(500_000)  # more objects than importing and compiling one match leave behind
     from arena.match import play
     from arena.report.terminal import print_facts
     from arena.report.verdicts import NEGATIVE

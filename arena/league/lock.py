@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from arena.errors import ArenaError, InputError
 
 
 @contextmanager
 def exclusive(folder: Path) -> Iterator[None]:
     """The system drops the lock when its process ends, however that happens."""
+    from filelock import FileLock, Timeout
+
     lock = folder / ".lock"
     if lock.is_symlink() or (lock.exists() and lock.stat().st_size):  # locking may empty it
         raise InputError(f"{lock} is not a league's lock; move it away, or choose another folder")
