@@ -53,7 +53,7 @@ class Channel:
 
     def cue(self, z: Vector) -> Vector:
         """What the player is told of the coming move, as a new array no longer than it."""
-        return np.zeros(0)
+        return np.empty(0)
 
     def reveal(self, f: Vector, feedback: Feedback) -> Feedback:
         """What the player is told after playing f. With round 0, nothing arrives."""
