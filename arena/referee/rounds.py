@@ -7,7 +7,7 @@ import numpy as np
 from arena.arrays import Matrix, Vector
 from arena.games import Domain, Game
 from arena.games.domain import TOLERANCE
-from arena.jit import compiled
+from arena.jit import compiled, loop
 from arena.linalg import assign, norm
 from arena.referee.channels import Channel, channels, commits, open_channel, queries, widths
 from arena.sides import Adversary, Feedback, Role
@@ -34,6 +34,13 @@ class Foul(Exception):
         if excess == TOO_FAR:
             return f"the {point} is not finite, or its norm is over {FARTHEST:g}"
         return f"the {point} is " + (f"{excess:.3g} away from {where}" if math.isfinite(excess) else "not finite")
+
+
+@loop
+def _blend(mean: Vector, count: float, f: Vector) -> None:
+    """Take one more point into a mean. An array expression would be slow to compile, and every match waits for it."""
+    for i in range(len(f)):
+        mean[i] = (count * mean[i] + f[i]) / (count + 1)
 
 
 @compiled
@@ -152,7 +159,7 @@ class Referee:
         tally, earlier = self.tally, self.tally[QUERIES]
         self.losses[row] = (earlier * self.losses[row] + loss) / (earlier + 1)
         self.predictions[row] = (earlier * self.predictions[row] + prediction) / (earlier + 1)
-        assign(self.last_play, (earlier * self.last_play + f) / (earlier + 1))
+        _blend(self.last_play, earlier, f)
         if len(self.plays):
             assign(self.plays[row], self.last_play)
         tally[QUERIES] = (earlier + 1) % self.queries
