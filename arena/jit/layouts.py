@@ -36,12 +36,13 @@ class Layout:
         self.struct = Struct(f"{cls.__name__}_{key}", self.all_fields)
         self.public = self.interface.struct if self.interface else self.struct
         self.stateless = copies.is_constant(cls, fields)
-        self.method = cache(self._method)
+        self.method, self.entry = cache(self._method), cache(self._entry)
         OWNERS[self.struct.name] = self
         self.addresses = dict.fromkeys((*LATE, *self.virtual), 0)
         """Zero until the method is compiled."""
         # A user's mistakes must show at once, and a thread could wait for ever for Python to compile.
-        if threads or not (is_builtin(cls) and self.interface and self.interface.stateless):
+        self.lazy = not threads and is_builtin(cls) and bool(self.interface and self.interface.stateless)
+        if not self.lazy:
             self.complete()
         self.mould = Mould(self.struct)
 
@@ -74,7 +75,7 @@ class Layout:
         struct = self.public if self.method(name) is copies.clone else self.struct
         returns = struct if signature.return_type == self.public and name in LATE else signature.return_type
         with explained(self.cls):
-            return Code.of(self.method(name), returns(struct, *signature.args))
+            return Code.of(self.entry(name), returns(struct, *signature.args))
 
     def first_state(self, recipe: Recipe) -> Any:
         from arena.jit.classes import first_twin
@@ -98,8 +99,14 @@ class Layout:
             if not (body := copies.body(name, self.all_fields, self.fields, scope)):
                 return None
             function = written(name, ["self", "memo"] if name == "copy_with" else ["self"], *body, **scope)
-        addressed = self.interface and (name in self.virtual or name in LATE)
+        addressed = self.interface and ((name in self.virtual and not self.lazy) or name in LATE)
         return dispatcher_for(function, no_cpython_wrapper=True) if addressed else part(function)
+
+    def _entry(self, name: str) -> Any:
+        """A method with machine code. A lazy class's own calls do without it, as the address may never be wanted."""
+        if self.lazy and name in self.virtual:
+            return dispatcher_for(self.functions[name], no_cpython_wrapper=True)
+        return self.method(name)
 
 
 def _functions(cls: type) -> dict[str, FunctionType]:
