@@ -50,6 +50,11 @@ class Entry(Part):
     """A function that is called from Python, or through its address."""
 
     def _finish(self, module: llvm.ModuleRef) -> None:
+        # LLVM would inline a function that is called just once in any case, but only after optimizing it alone.
+        text = str(module)
+        for function in _defined(module, llvm.Linkage.linkonce_odr):
+            if text.count(function.name) == 2 and b"noinline" not in b" ".join(function.attributes):
+                function.add_function_attribute("alwaysinline")
         memory.install(module)
         # The optimizer changes their arguments. Were they only internal, the loader would still offer them by name.
         for function in _defined(module, llvm.Linkage.internal, llvm.Linkage.linkonce_odr):
