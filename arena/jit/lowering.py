@@ -4,6 +4,7 @@ numba silently rounds a float that is stored in an int attribute, and a compiled
 the plain one. Here that is an error.
 """
 
+import operator
 from functools import cache
 from typing import Any
 
@@ -34,6 +35,13 @@ class _Lower(Lower):  # type: ignore[misc]
                 cause = f"self.{name} starts as {field} but is given a {given}; start it as a float"
                 raise TypingError(cause, statement.loc)
         super().lower_inst(statement)
+
+    def lower_binop(self, result: Any, expression: Any, operation: Any) -> Any:
+        """numba squares in a loop over the exponent's bits, which only unrolling would remove."""
+        base, exponent = self.typeof(expression.lhs.name), self.typeof(expression.rhs.name)
+        if operation is operator.pow and base == result == types.float64 and exponent == types.literal(2):
+            return self.builder.fmul(value := self.loadvar(expression.lhs.name), value)
+        return super().lower_binop(result, expression, operation)
 
     def pre_lower(self) -> None:
         super().pre_lower()
