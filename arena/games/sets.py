@@ -286,9 +286,10 @@ class Examples(Shape):
         return [*self.inputs.constraints(f[:-1]), f[-1] >= self.low, f[-1] <= self.high]
 
     def _label(self, y: float) -> float:
+        low, high = self.low, self.high  # read before the choice, which then needs no branch for labels to mispredict
         if self.binary and math.isfinite(y):
-            return self.high if 2 * y >= self.low + self.high else self.low
-        return min(max(y, self.low), self.high)
+            return high if 2 * y >= low + high else low
+        return min(max(y, low), high)
 
     def project(self, v: Vector) -> Vector:
         v = self._point(v)
