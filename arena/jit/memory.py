@@ -70,6 +70,12 @@ keep:
   store ptr %owner, ptr %list
   ret void
 free:
+  call preserve_mostcc void @arena.free(ptr %owner)
+  ret void
+}}
+
+; Apart, so that only this rare path saves the registers.
+define internal preserve_mostcc void @arena.free(ptr %owner) noinline {{
   call void @NRT_MemInfo_call_dtor(ptr %owner)
   ret void
 }}

@@ -151,10 +151,12 @@ def switch(module: ir.Module, name: str, kind: ir.FunctionType, known: Mapping[s
             there = builder.ptrtoint(cgutils.get_or_insert_function(module, kind, symbol), address.type)
             with builder.if_then(builder.icmp_unsigned("==", address, there), likely=True):
                 builder.ret(builder.call(cgutils.get_or_insert_function(module, kind, same), args))
-        # Were the caller's own slots for a result and an error handed to unknown code, they could not be registers.
-        slots = [cgutils.alloca_once(builder, each.type.pointee) for each in args[:2]] if known else args[:2]
+        # Were the caller's own slots for a result and an error handed to unknown code, they could not be registers, and
+        # it would have to clear them before each call.
+        with builder.goto_entry_block():
+            slots = [builder.alloca(each.type.pointee) for each in args[:2]]
         status = builder.call(builder.inttoptr(address, kind.as_pointer()), [*slots, *args[2:]])
-        for own, callers in zip(slots, args[:2] if known else (), strict=False):
+        for own, callers in zip(slots, args, strict=False):
             builder.store(builder.load(own), callers)
         builder.ret(status)
     return function
