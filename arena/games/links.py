@@ -4,11 +4,13 @@ import math
 from abc import ABC, abstractmethod
 from typing import Any
 
+from arena.arrays import Vector
 from arena.games.facts import Declaring, LossFacts
 from arena.jit import compiled, interface
+from arena.linalg import scaled
 
 
-@interface("cost", "slope", "curvature", "expand", "warp", "ideal", stateless=True)
+@interface("cost", "slope", "curvature", "expand", "assess", "warp", "ideal", stateless=True)
 class Link(Declaring, ABC):
     facts = LossFacts()
     labelled = True
@@ -28,6 +30,12 @@ class Link(Declaring, ABC):
     def expand(self, p: float, y: float) -> tuple[float, float, float]:
         """The cost, slope and curvature in one call, so that compiled code shares their work."""
         return self.cost(p, y), self.slope(p, y), self.curvature(p, y)
+
+    def assess(self, p: float, z: Vector, dimension: int) -> tuple[float, Vector]:
+        """The cost and its gradient in f, for the move z = (x, y)."""
+        y = z[-1]
+        gradient = scaled(self.slope(p, y), z, dimension)  # first, as the next round waits for it and not for the cost
+        return self.cost(p, y), gradient
 
     def warp(self, p: float) -> float:
         """A κ such that a change u in p multiplies the curvature by between 1 − κ|u| and 1/(1 − κ|u|), if κ|u| < 1."""

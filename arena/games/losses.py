@@ -110,8 +110,8 @@ class Prediction(Loss):
     def assess(self, f: Vector, z: Vector) -> tuple[float, Vector, float]:
         expect(len(z), len(f) + self.labels)
         prediction = dot(f, z)
-        cost, slope, _ = self.link.expand(prediction, z[-1])
-        return cost, scaled(slope, z, len(f)), prediction
+        cost, gradient = self.link.assess(prediction, z, len(f))
+        return cost, gradient, prediction
 
     def expression(self, f: Any, moves: Matrix) -> Any:
         return self.link.expression(moves[:, : f.size] @ f, moves[:, -1])

@@ -14,7 +14,7 @@ from arena.sides import Feedback, Player
 
 FUSED_ROUNDS = 2_000_000
 """From this horizon on, a duel is compiled as one piece. That takes a second, once, and gives the same bits."""
-_ROUND = frozenset({"act", "update", "respond", "reveal", "excess", "confine", "assess", "expand"})
+_ROUND = frozenset({"act", "update", "respond", "reveal", "excess", "confine", "assess"})
 """The methods that every round calls."""
 
 
