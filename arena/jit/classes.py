@@ -22,6 +22,7 @@ from arena.jit.interfaces import SCALARS, Interface, array_type, signature_of
 from arena.jit.kernels import Code, dispatcher_for, refresh_for, written
 from arena.jit.layouts import Layout, layout_for
 from arena.jit.memory import THREADS
+from arena.jit.premises import observe
 from arena.jit.reach import is_builtin
 from arena.jit.restarts import Recipe, Restartable
 from arena.jit.structs import HELD, LAYOUT, OWNERS, Struct, slot, switch_name
@@ -73,7 +74,7 @@ def fuse(twin: Any, name: str, inlined: Set[str]) -> None:
             callees.setdefault(switch_name(layout.public, method), []).append(layout.code(method))
     if not THREADS.is_set() and (root := _layout_of(twin).code(name)).key:
         redirect = _defined("redirect", ("self", "address"), f"self.{slot(name)} = address")
-        redirect(twin, fused(root, callees))
+        redirect(twin, fused(root, callees, observe(twin._meminfo.data, callees)))
 
 
 def plain(twin: T) -> T:

@@ -59,18 +59,26 @@ class Entry(Part):
         # The optimizer changes their arguments. Were they only internal, the loader would still offer them by name.
         for function in _defined(module, llvm.Linkage.internal, llvm.Linkage.linkonce_odr):
             function.linkage = "private"
+        self._complete(module)
+
+    def _complete(self, module: llvm.ModuleRef) -> None:
         # A round's vectors are short, and unrolled loops would be slower to enter as well as to compile.
-        tuning = llvm.create_pipeline_tuning_options(speed_level=3)
-        tuning.loop_vectorization, tuning.slp_vectorization = True, False
-        tuning.loop_unrolling = tuning.loop_interleaving = False
+        self._optimize(module, 3, vectorize=True)
+
+    def _optimize(self, module: llvm.ModuleRef, level: int, vectorize: bool = False, unroll: bool = False) -> None:
+        tuning = llvm.create_pipeline_tuning_options(speed_level=level)
+        tuning.loop_vectorization, tuning.loop_unrolling = vectorize, unroll
+        tuning.slp_vectorization = tuning.loop_interleaving = False
         builder = llvm.create_pass_builder(self._codegen._tm, tuning)
         builder.getModulePassManager().run(module, builder)
 
 
 class Fused(Entry):
-    """An entry into which all that it calls is inlined, and then rid of the reference counts that cancel."""
+    """An entry into which all that it calls is inlined, and which may know the lengths of its vectors."""
 
     def _finish(self, module: llvm.ModuleRef) -> None:
+        # A short loop of known length would stay scalar, and a vector load of what it stores would stall.
+        self._optimize(module, 3, vectorize=True)
         for function in _defined(module, llvm.Linkage.internal, llvm.Linkage.linkonce_odr):
             if b"noinline" not in b" ".join(function.attributes):
                 function.add_function_attribute("alwaysinline")
@@ -78,7 +86,12 @@ class Fused(Entry):
         passes.add_always_inliner_pass()
         passes.run(module, self._codegen._pass_builder())
         self._tidy(module)
+        self._optimize(module, 2)  # spreads what is known at the entry
+        self._tidy(module)  # with fewer branches, more reference counts cancel
         super()._finish(module)
+
+    def _complete(self, module: llvm.ModuleRef) -> None:
+        self._optimize(module, 2, unroll=True)
 
 
 class Glue(Part):

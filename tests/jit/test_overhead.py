@@ -1,5 +1,6 @@
 """What is left out for speed must change nothing: fused duels, uncounted references, reused arrays, late methods."""
 
+import ctypes
 import dis
 import gc
 import sys
@@ -11,7 +12,9 @@ import pytest
 
 import arena
 from arena.games.sets import Ball
-from arena.jit import classes, kernel, native
+from arena.jit import classes, fusion, kernel, machine, native, premises
+from arena.jit.kernels import Code
+from arena.players import OGD, FixedOGD
 from arena.referee import drivers
 
 
@@ -29,23 +32,59 @@ def fuse_all(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("player", "adversary", "game"),
+    ("player", "adversary", "game", "dimensions"),
     [
-        ("ogd", "iid", "logistic"),
-        ("hedge", "regret-max", "experts"),
-        ("sword", "iid", "quadratic"),
-        ("exp3", "iid", "experts:feedback=bandit"),
+        ("ogd", "iid", "logistic", (10, 45)),
+        ("hedge", "regret-max", "experts", (3,)),
+        ("sword", "iid", "quadratic", (7,)),
+        ("exp3", "iid", "experts:feedback=bandit", (70, 100)),
     ],
 )
-def test_a_fused_duel_gives_the_same_bits(fuse_all, player, adversary, game):
+def test_a_fused_duel_gives_the_same_bits(fuse_all, player, adversary, game, dimensions):
     def traces():
-        played = (arena.play(player, adversary, game, dimension=d, horizon=200, trace=True) for d in (3, 10, 45))
+        played = (arena.play(player, adversary, game, dimension=d, horizon=200, trace=True) for d in dimensions)
         return [each.trace.to_numpy().tobytes() for each in played]
 
     expected, addresses = traces(), fuse_all()
     assert traces() == expected
-    assert len(addresses) == 3
-    assert len(set(addresses)) == 1
+    assert len(addresses) == len(dimensions)
+    assert len(set(addresses)) == len({min(d, premises.SMALL + 1) for d in dimensions})
+
+
+def test_a_fused_duel_relies_on_its_premises_only_while_they_hold(monkeypatch):
+    game, moves = arena.make_game("linear", 5, 100), np.random.default_rng(0).uniform(-0.4, 0.4, (100, 5))
+    referee, first = drivers.Referee(game, None, moves, None), native(OGD(game, None))
+    duel = native(drivers.Duel(first, native(referee), True))
+
+    def losses():
+        for player in (OGD, FixedOGD):
+            duel.restage(native(player(game, None)))
+            duel.play(100)
+            yield referee.losses.tolist()
+
+    expected, root, unfused, texts = [*losses()], classes._layout_of(duel).code("play"), [], []
+    kind = ctypes.CFUNCTYPE(ctypes.c_int32, *[ctypes.c_size_t] * 4)
+    spy = kind(lambda *given: unfused.append(given) or kind(root.address)(*given))
+    watched = type("Watched", (Code,), {"address": ctypes.cast(spy, ctypes.c_void_p).value})(root.result, "watched")
+    monkeypatch.setattr(classes, "fused", lambda _, *given: fusion.fused(watched, *given))
+    monkeypatch.setattr(fusion, "load", lambda name: None)
+    monkeypatch.setattr(fusion, "save", lambda name, parts: None)
+    complete = machine.Fused._complete
+    monkeypatch.setattr(machine.Fused, "_complete", lambda *given: texts.append(str(given[1])) or complete(*given))
+    duel.restage(first)
+    classes.fuse(duel, "play", drivers._ROUND)
+    assert [(each, len(unfused)) for each in losses()] == [(expected[0], 0), (expected[1], 1)]
+    # The optimizer has used them: only a method that is not inlined may still have to be looked up.
+    assert 'c"project\\00"' in texts[0]
+    assert 'c"excess\\00"' not in texts[0]
+    assert "fadd reassoc" not in texts[0]
+
+
+def test_a_square_is_one_product():
+    square = kernel(lambda x: x**2)
+    square._cache.load_overload = lambda *_: None
+    assert [square(x) for x in (0.1, -1e200, 3)] == [0.1 * 0.1, np.inf, 9]
+    assert "int_power" not in square.inspect_llvm((numba.float64,))
 
 
 @arena.compiled
@@ -104,7 +143,7 @@ def test_only_methods_replace_attributes():
 
 def test_a_match_holds_on_to_nothing():
     game, moves = arena.make_game("hinge", 3, 100), np.tile([0.5, 0.1, 0.0, 1.0], (100, 1))
-    player, referee = native(arena.players.OGD(game, None)), drivers.Referee(game, None, moves, None)
+    player, referee = native(OGD(game, None)), drivers.Referee(game, None, moves, None)
     native(drivers.Duel(player, native(referee), True)).play(100)
     assert referee.losses[0] == 1 > referee.losses[-1]
     arrays = [weakref.ref(each) for each in (moves, referee.losses, referee.tally)]
