@@ -1,5 +1,7 @@
 """The two ways to play a block of rounds: within compiled code, or from Python through a team's buffer."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from arena.errors import ArenaError, Forfeit
@@ -68,12 +70,13 @@ class Driver:
     def __init__(self, game: Game, team: Team, referees: list[Referee], adversary: str) -> None:
         self.game, self.team, self.referees, self.adversary = game, team, referees, adversary
         self.twins = twins = [native(referee) for referee in referees]
-        self.duels: list[tuple[Duel, Duel]] = []
+        self.duels: list[tuple[Duel, Callable[[int], None]]] = []
         if isinstance(team, LocalTeam) and all(isinstance(each, Handle) for each in (*team.players, *twins)):
-            duels = (Duel(*sides, team.builtin) for sides in zip(team.players, twins, strict=True))
-            self.duels = [(duel, native(duel)) for duel in duels]
-            for _, twin in self.duels if game.horizon >= FUSED_ROUNDS else ():
-                fuse(twin, "play", _ROUND)
+            for sides in zip(team.players, twins, strict=True):
+                twin = native(duel := Duel(*sides, team.builtin))
+                if game.horizon >= FUSED_ROUNDS:
+                    fuse(twin, "play", _ROUND)
+                self.duels.append((duel, twin.play))
         else:
             self.panel = native(Panel(twins, team.buffer))
 
@@ -90,9 +93,9 @@ class Driver:
             raise fault
 
     def _duel(self, rounds: int) -> None:
-        for duel, twin in self.duels:
+        for duel, play in self.duels:
             try:
-                twin.play(rounds)
+                play(rounds)
             finally:
                 self.team.step = int(duel.finished[0]) * self.team.queries
 

@@ -116,6 +116,7 @@ class _Seat:
             for each, rng in zip(opponents, self.rngs, strict=True)
         ]
         self.driver = Driver(game, team, referees, opponents[0].entrant.label)
+        self.turns = [(twin.turn_to, each) for twin, each in zip(self.driver.twins, opponents, strict=True)]
         self.opponents, self.paid = opponents, [Tally(game) for _ in seeds]
         self.running: list[Score] = [
             {"total_loss": 0.0, "loss_curve": paid.curve, "bound": math.nan if bound is None else bound}
@@ -126,8 +127,8 @@ class _Seat:
     def play(self, rounds: int) -> bool:
         """Play the next block, and say whether the player is still in."""
         began = time.perf_counter()
-        for twin, opponent in zip(self.driver.twins, self.opponents, strict=True):
-            twin.turn_to(opponent.moves)
+        for turn_to, opponent in self.turns:  # a twin's method is slow to look up
+            turn_to(opponent.moves)
         try:
             with self.opponents[0].generators:
                 self.driver.play(rounds)

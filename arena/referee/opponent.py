@@ -1,8 +1,9 @@
 """The adversary's side of one repetition: its moves, a block at a time, and the measures that follow them."""
 
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable
+from contextlib import nullcontext
+from typing import TypeVar
 
 import numpy as np
 
@@ -16,6 +17,8 @@ from arena.referee.faults import adversarys_fault
 from arena.referee.team import GlobalGenerators
 from arena.sides import ObliviousAdversary
 
+T = TypeVar("T")
+
 
 def block_size(game: Game) -> int:
     """Rounds in a block: enough to hide Python's overhead, and few enough for the moves to stay in a cache."""
@@ -28,8 +31,7 @@ class Opponent:
         self.game, self.entrant = setting.game, entrant
         self.rng = np.random.default_rng(seed)
         self.generators = nullcontext() if entrant.builtin else GlobalGenerators(seed)
-        with self._moving("before round 1"):
-            self.adversary = native(entrant.create(setting, self.rng))
+        self.adversary = self._ask(lambda: native(entrant.create(setting, self.rng)), 0, 0)
         self.adaptive = not isinstance(self.adversary, ObliviousAdversary)
         self.moves: Matrix = np.empty((block_size(self.game), self.game.moves.dimension))
         self.comparator, self.rounds = comparator(setting.measure, self.game), 0
@@ -44,28 +46,30 @@ class Opponent:
             self.moves = np.empty(self.moves.shape)
             return
         began = time.perf_counter()
-        with self._moving(f"rounds {start + 1} to {start + rounds}"):
-            moves = self.adversary.moves(rounds)
-            # A built-in's moves are played where they lie. Another adversary may go on to change its array.
-            self.moves = np.require(moves if self.entrant.builtin else np.array(moves), np.float64, ["C", "A", "W"])
-            if self.moves.shape != (expected := (rounds, self.game.moves.dimension)):
-                raise Forfeit("invalid", f"moves({rounds}) has shape {self.moves.shape}, not {expected}")
+        self.moves = self._ask(lambda: self._written(rounds), start, rounds)
         self.play_seconds += time.perf_counter() - began
+
+    def _written(self, rounds: int) -> Matrix:
+        # A built-in's moves are played where they lie. Another adversary may go on to change its array.
+        moves = np.array(self.adversary.moves(rounds), np.float64, order="C", copy=not self.entrant.builtin or None)
+        if moves.shape != (expected := (rounds, self.game.moves.dimension)):
+            raise Forfeit("invalid", f"moves({rounds}) has shape {moves.shape}, not {expected}")
+        return moves if moves.flags.carray else moves.copy()
 
     def review(self, rounds: int) -> None:
         """Show the measures the moves just played."""
         began, start, self.rounds = time.perf_counter(), self.rounds, self.rounds + rounds
         if method := self.comparator.asks:
-            with self._moving(f"rounds {start + 1} to {start + rounds}"):
-                self.comparator.hear(getattr(self.adversary, method)(rounds), rounds)
+            self._ask(lambda: self.comparator.hear(getattr(self.adversary, method)(rounds), rounds), start, rounds)
         for measure in self.measures:
             measure.follow(self.moves[:rounds])
         self.hindsight_seconds += time.perf_counter() - began
 
-    @contextmanager
-    def _moving(self, when: str) -> Iterator[None]:
+    def _ask(self, question: Callable[[], T], start: int, rounds: int) -> T:
+        """Run the adversary's code for some rounds. As a context manager, it would cost hundreds of rounds a block."""
         try:
             with self.generators:
-                yield
+                return question()
         except (Exception, SystemExit) as error:
+            when = f"rounds {start + 1} to {start + rounds}" if rounds else "before round 1"
             raise adversarys_fault(self.entrant.label, self.game, when, error) from error
