@@ -11,7 +11,7 @@ import numpy as np
 
 from arena.arrays import Matrix, Vector
 from arena.games.domain import Domain
-from arena.jit import compiled, interface, kernel
+from arena.jit import compiled, interface, kernel, loop
 from arena.linalg import distance, dot, norm
 
 TIE_BREAK = 1 + 1e-10
@@ -50,8 +50,14 @@ def along(direction: Vector) -> Vector:
     """The cost for which `minimize_linear` gives the point furthest along a direction, and an extreme one on ties."""
     g = np.empty(len(direction))
     for i in range(len(g)):
-        g[i] = -direction[i] if direction[i] != 0 else 1e-150 if i % 2 else -1e-150
+        g[i] = toward(direction[i], i)
     return g
+
+
+@loop
+def toward(entry: float, axis: int) -> float:
+    """One entry of `along`."""
+    return -entry if entry != 0 else 1e-150 if axis % 2 else -1e-150
 
 
 @compiled

@@ -101,6 +101,8 @@ class Referee:
         reach = 0.0 if not game.classifying else game.domain.reach if confines else FARTHEST
         self.near_tie = TIE * reach * game.moves.diameter
         self.moves = moves
+        self.careful = False
+        """Whether the adversary is known to leave f as it is, and needs no copy."""
         self.losses, self.predictions = np.zeros(len(moves)), np.zeros(len(moves))
         self.plays = np.zeros((len(moves) * tracing, game.dimension))
         self.tally = np.zeros(3)
@@ -132,7 +134,9 @@ class Referee:
         if len(self.plays):
             assign(self.plays[row], f)
         tally[TURN] = ADVERSARY
-        move = self.adversarys_gate.admit(self.adversary.respond(f.copy()) if self.adaptive else z)
+        move = self.adversarys_gate.admit(
+            self.adversary.respond(f if self.careful else f.copy()) if self.adaptive else z
+        )
         if move is not z:
             assign(z, move)
         tally[TURN] = REFEREE

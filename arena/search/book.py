@@ -1,6 +1,7 @@
 """The book of starting scripts, which `python -m benchmarks.book` makes. Each serves any game, d and T."""
 
 import json
+import math
 import random
 from functools import cache
 from itertools import chain, zip_longest
@@ -8,8 +9,11 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
-from arena.games import GAMES, Box, Domain, Game, L1Ball, Simplex
+from arena.arrays import Matrix
+from arena.games import GAMES, Domain, Game, Simplex
+from arena.jit import kernel
 from arena.search.scripts import AIM, COUNT, Script
 
 BOOK = Path(__file__).with_name("book.jsonl")
@@ -49,31 +53,49 @@ def write(game: Game, script: Script) -> Entry:
 def read(game: Game, entry: Entry, luck: random.Random | None = None) -> Script:
     """Fit an entry to a game. Its last axes are left out, or the last is repeated; with `luck`, any of them are."""
     d, known, phases = game.dimension, entry["dimension"], entry["phases"]
-    table = np.zeros((len(phases), 2, AIM + 2 * known + 1))  # with room for a label
-    for phase, slots in zip(table, phases, strict=True):
-        phase[: len(slots), : len(slots[0])] = slots
+    idle = [0.0] * len(phases[0][0])
+    table = np.array([slot for phase in phases for slot in (*phase, idle)[:2]], float)
     axes, growth = np.minimum(np.arange(d), known - 1), 0.5
     if luck:
         pool = luck.choice((range(known), [luck.randrange(known)]))
         axes = np.array(sorted(luck.sample(range(known), min(d, known))) + luck.choices(pool, k=max(0, d - known)))
         growth = luck.choice((0.0, 0.5, 0.5, 1.0))
-    aims, pushes = table[:, :, AIM : AIM + known], table[:, :, AIM + known : -1]
+    slots = np.zeros((len(table), AIM + d + game.moves.dimension))
+    slots[:, :AIM], aims = table[:, :AIM], table[:, AIM : AIM + known]
     if isinstance(game.domain, Simplex) and GAMES[entry["game"]].domain == "simplex":
-        aims = 2 * (_refit(game.domain, aims / 2 + 1 / known, axes) - 1 / d)  # as weights, so that a face stays one
+        aims = _refit(game.domain, aims + 2 / known, axes) - 2 / d  # as weights, so that a face stays one
     else:
         aims = _refit(game.domain, aims, axes)
-    label = table[:, :, -1:].repeat(game.moves.dimension - d, axis=2)
-    slots = np.concatenate([table[:, :, :AIM], aims, _refit(game.moves, pushes, axes), label], axis=2)
-    return Script(tuple(entry["ends"]), slots, np.zeros((0, game.moves.dimension))).carried(game.horizon, growth)
+    slots[:, AIM : AIM + d] = aims
+    slots[:, AIM + d : AIM + 2 * d] = _refit(game.moves, table[:, AIM + known : AIM + 2 * known], axes)
+    if GAMES[entry["game"]].labelled:
+        slots[:, AIM + 2 * d :] = table[:, -1:]
+    script = Script(tuple(entry["ends"]), slots.reshape(len(phases), 2, -1), np.zeros((0, game.moves.dimension)))
+    return script.carried(game.horizon, growth)
 
 
-def _refit(domain: Domain, vectors: np.ndarray, axes: np.ndarray) -> np.ndarray:
+def _refit(domain: Domain, vectors: Matrix, axes: NDArray[np.int64]) -> Matrix:
     """Vectors on other axes, each as far out in the set as it was."""
-    picked: np.ndarray = vectors[:, :, axes]
-    if isinstance(domain, Box):
-        return picked
-    order = 1 if isinstance(domain, Simplex | L1Ball) else 2
-    if not isinstance(domain, Simplex):  # an axis is shared out among its copies, which keeps all angles
-        picked = picked / np.bincount(axes)[axes] ** (1 / order)
-    before, after = ((abs(each) ** order).sum(axis=2, keepdims=True) for each in (vectors, picked))
-    return picked * np.minimum(before / (after + 1e-300), 3.0**order) ** (1 / order)  # type: ignore[no-any-return]
+    facts = domain.facts
+    if facts.box:
+        return vectors[:, axes]
+    return _stretched(np.ascontiguousarray(vectors), axes, not (facts.simplex or facts.norm == 1), not facts.simplex)
+
+
+@kernel
+def _stretched(vectors: Matrix, axes: NDArray[np.int64], euclidean: bool, shared: bool) -> Matrix:
+    """If `shared`, an axis is shared out among its copies, which keeps all angles."""
+    copies, picked = np.zeros(vectors.shape[1]), np.empty((len(vectors), len(axes)))
+    for axis in axes:
+        copies[axis] = copies[axis] + 1 if shared else 1
+    for row in range(len(vectors)):
+        before = after = 0.0
+        for x in vectors[row]:
+            before += x * x if euclidean else abs(x)
+        for i in range(len(axes)):
+            x = picked[row, i] = vectors[row, axes[i]] / (math.sqrt(copies[axes[i]]) if euclidean else copies[axes[i]])
+            after += x * x if euclidean else abs(x)
+        ratio = before / (after + 1e-300)
+        for i in range(len(axes)):
+            picked[row, i] *= min(math.sqrt(ratio) if euclidean else ratio, 3.0)
+    return picked

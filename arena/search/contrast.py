@@ -11,7 +11,7 @@ from arena.games import Examples, Game
 from arena.games.links import Link
 from arena.jit import compiled, interface
 from arena.linalg import dot
-from arena.minimax.solutions import along, plane
+from arena.minimax.solutions import plane, toward
 from arena.search.ascent import Ascent
 
 Triple: TypeAlias = tuple[float, float, float]
@@ -41,13 +41,13 @@ class Slope(Contrast):
 
     def __init__(self, game: Game) -> None:
         self.moves, self.sign = game.moves, 1.0 if game.loss.facts.linear else -1.0
-        self.away = np.zeros(game.dimension)
+        self.cost = np.zeros(game.dimension)
 
     def move(self, f: Vector, w: Vector) -> Vector:
-        away = self.away
-        for i in range(len(away)):
-            away[i] = self.sign * (f[i] - w[i])
-        return self.moves.minimize_linear(along(away))
+        cost = self.cost
+        for i in range(len(cost)):
+            cost[i] = toward(self.sign * (f[i] - w[i]), i)
+        return self.moves.minimize_linear(cost)
 
 
 @compiled
@@ -122,12 +122,14 @@ class Ratio(Contrast):
     """Portfolios. Maximize ⟨w,z⟩/⟨f,z⟩ by Dinkelbach's method: a linear program at each better ratio."""
 
     def __init__(self, game: Game) -> None:
-        self.moves = game.moves
+        self.moves, self.cost = game.moves, np.zeros(game.dimension)
 
     def move(self, f: Vector, w: Vector) -> Vector:
-        z, ratio = f, 0.0
+        z, ratio, cost = f, 0.0, self.cost
         for _ in range(20):
-            z, before = self.moves.minimize_linear(along(w - ratio * f)), ratio
+            for i in range(len(cost)):
+                cost[i] = toward(w[i] - ratio * f[i], i)
+            z, before = self.moves.minimize_linear(cost), ratio
             ratio = dot(w, z) / dot(f, z)
             if ratio <= before * (1 + 1e-9):
                 break

@@ -2,7 +2,10 @@
 
 import math
 import random
+from bisect import bisect
 from collections.abc import Sequence
+from functools import lru_cache
+from itertools import accumulate, pairwise
 
 import numpy as np
 
@@ -11,6 +14,11 @@ from arena.games import Domain, Game
 from arena.search.scripts import AIM, COUNT, PHASES, PULL, SIZE, TURN, Script, middle, unit
 
 _LANDMARKS = 48
+
+
+@lru_cache(64)
+def _phase_odds(ends: tuple[int, ...], opening: int) -> list[float]:
+    return list(accumulate(math.sqrt(max(end - max(start, opening), 1e-9)) for start, end in pairwise((0, *ends))))
 
 
 class Editor:
@@ -32,7 +40,7 @@ class Editor:
             self._together: 1.5,
             self._open: 1,
         }
-        self.edits, self.odds = list(edits), np.cumsum(list(edits.values())).tolist()
+        self.edits, self.odds = list(edits), list(accumulate(edits.values()))
 
     def fresh(self) -> Script:
         ends = sorted({self._round() for _ in range(self.luck.choice((0, 1, 1, 1, 2, 2, 3)))} | {self.horizon})
@@ -44,8 +52,7 @@ class Editor:
         if len(script.opening) == self.horizon:  # no edit of its phases would show
             return self.fresh()._replace(opening=script.opening[: min(self._round(), self.horizon - 1)])
         while True:
-            (edit,) = self.luck.choices(self.edits, cum_weights=self.odds)
-            edited = edit(script).tidy()
+            edited = self.edits[self._draw(self.odds)](script).tidy()
             changed = (
                 edited.ends != script.ends
                 or edited.opening is not script.opening
@@ -149,9 +156,11 @@ class Editor:
 
     def _live(self, script: Script) -> int:
         """A phase that is played, and more often a long one."""
-        spans = zip((0, *script.ends), script.ends, strict=False)
-        odds = [math.sqrt(max(end - max(start, len(script.opening)), 1e-9)) for start, end in spans]
-        return self.luck.choices(range(len(odds)), odds)[0]
+        return self._draw(_phase_odds(script.ends, len(script.opening)))
+
+    def _draw(self, odds: Sequence[float]) -> int:
+        """An index, by cumulative odds."""
+        return bisect(odds, self.luck.random() * odds[-1], hi=len(odds) - 1)
 
     def _shift(self, script: Script) -> Script:
         """Move the end of one phase, or those of several together."""
@@ -192,7 +201,7 @@ class Editor:
             self._bend(slot[self.aim], self.aims, slots)
         if kind > 0.3 and phase[1, COUNT] and luck.random() < 0.4:  # the two slots often have to stay in balance
             phase[1 - which] += (slot - before) * (1 if slot[SIZE] else luck.choice((-1, -1, 1)))
-        return script._replace(slots=slots)
+        return Script(script.ends, slots, script.opening)
 
     def _recount(self, phase: Matrix, which: int) -> None:
         luck = self.luck
@@ -256,7 +265,7 @@ class Editor:
             turn = np.array(luck.choice(([[cos, sin], [-sin, cos]], [[0.0, 1.0], [1.0, 0.0]])))
             for first in (AIM, AIM + d):
                 part[:, :, [first + i, first + j]] = part[:, :, [first + i, first + j]] @ turn
-        return script._replace(slots=slots)
+        return Script(script.ends, slots, script.opening)
 
     def _split(self, script: Script) -> Script:
         """Cut a phase in two, and change one part."""
@@ -295,7 +304,7 @@ class Editor:
     def _copy(self, script: Script) -> Script:
         slots = script.slots.copy()
         slots[self._live(script)] = slots[self.luck.randrange(len(slots))]
-        return script._replace(slots=slots)
+        return Script(script.ends, slots, script.opening)
 
     def _open(self, script: Script) -> Script:
         """Follow a sequence for some rounds, from one upward, or follow it less far."""

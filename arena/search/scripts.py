@@ -55,8 +55,9 @@ class Script(NamedTuple):
         marks = list(accumulate(n * (ratio**growth if n < brief else stretch) for n in lengths))
         ends = tuple(round(mark * horizon / marks[-1]) for mark in marks)
         slots = self.slots.copy()
-        counts = slots[:, :, COUNT]
-        counts[counts > 30] = np.ceil(counts[counts > 30] * ratio**growth)  # shorter cycles work on a fixed memory
+        for phase, counts in enumerate(slots[:, :, COUNT].tolist()):
+            if max(counts) > 30:  # shorter cycles work on a fixed memory
+                slots[phase, :, COUNT] = [math.ceil(n * ratio**growth) if n > 30 else n for n in counts]
         return Script(ends, slots, self.opening[: round(len(self.opening) * min(ratio, 1))]).tidy()
 
     @property

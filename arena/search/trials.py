@@ -77,7 +77,7 @@ class Trial:
 
     def _referee(self, lane: int, seed: int) -> Referee:
         referee = Referee(self.setting.game, self.twins[lane], self.sequences[lane], np.random.default_rng([seed, 1]))
-        referee.losses = self.losses[lane]
+        referee.losses, referee.careful = self.losses[lane], True
         return referee
 
     def _drive(self, referees: list[Referee], seeds: list[int]) -> None:
