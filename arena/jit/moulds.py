@@ -41,6 +41,7 @@ class Mould:
         whole = ir.LiteralStructType([*map(context.get_value_type, kinds), *[_NOTE] * (len(kinds) + 1)])
         shape = llvm.parse_assembly(f"@shape = external global {whole}").get_global_variable("shape").global_value_type
         offsets = [context.target_data.get_element_offset(shape, place) for place in range(len(kinds))]
+        self.offsets = dict(zip(struct.field_dict, offsets, strict=True))
         self.steps = np.array([*zip(fillers, offsets, strict=True)], np.intp)
         size = context.target_data.get_abi_size(shape)
         self.make = partial(_make.compile((types.intp,) * 3), size, self.steps.ctypes.data)

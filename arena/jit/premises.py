@@ -47,8 +47,7 @@ def symbol(code: Code) -> str:
 def observe(data: int, callees: Callees) -> Premises:
     """What holds of the built-in's struct at this address, once it has the addresses of its callees filled in."""
     layout, context, premises = _layout(data), cpu_target.target_context, Premises({}, {}, {})
-    record = context.get_value_type(layout.struct.get_data_type())
-    at = {name: record.get_element_offset(context.target_data, i) for i, name in enumerate(layout.struct.field_dict)}
+    at = layout.mould.offsets
     for name in layout.virtual:
         for code in callees.get(switch_name(layout.public, name), ()):
             if code.key and code.result.signature.args[0] == layout.struct:

@@ -16,7 +16,7 @@ from arena.sides import Feedback, Player
 
 FUSED_ROUNDS = 2_000_000
 """From this horizon on, a duel is compiled as one piece. That takes a second, once, and gives the same bits."""
-_ROUND = frozenset({"act", "update", "respond", "reveal", "excess", "confine", "assess"})
+ROUND_METHODS = frozenset({"act", "update", "respond", "reveal", "excess", "confine", "assess"})
 """The methods that every round calls."""
 
 
@@ -75,7 +75,7 @@ class Driver:
             for sides in zip(team.players, twins, strict=True):
                 twin = native(duel := Duel(*sides, team.builtin))
                 if game.horizon >= FUSED_ROUNDS:
-                    fuse(twin, "play", _ROUND)
+                    fuse(twin, "play", ROUND_METHODS)
                 self.duels.append((duel, twin.play))
         else:
             self.panel = native(Panel(twins, team.buffer))

@@ -123,6 +123,7 @@ class _Hunt:
 
     def _stages(self, staging: Staging, setting: Setting, trials: int, ceiling: float) -> Stages:
         trial = staging(setting, self.judge.player, lanes_for(setting.game, trials))
+        trial.expect(trials * setting.game.horizon)
         stages = Stages(trial, [moves[: setting.game.horizon] for moves in self.openings], self.seed, ceiling)
         trial.count = self._count
         return stages

@@ -27,7 +27,7 @@ PHASES = 8
 COUNT, SIZE, PULL, TURN, AIM = range(5)
 """The columns of a slot. The aim takes one for each dimension, and the push all the rest."""
 ROUND, OPENING = range(2)
-"""The entries of a performer's cue."""
+"""The entries of a page's cue."""
 
 
 class Script(NamedTuple):
@@ -73,6 +73,31 @@ class Script(NamedTuple):
         return Script(tuple(self.ends[i] for i in kept), self.slots[kept], self.opening)
 
 
+class Page(NamedTuple):
+    """A script as compiled code reads it."""
+
+    cue: Vector
+    ends: Vector
+    slots: np.ndarray
+    sheet: Matrix
+    """The opening, and then the moves that have been played."""
+
+    @staticmethod
+    def length(game: Game) -> int:
+        return 2 + PHASES * (1 + 2 * (AIM + game.dimension + game.moves.dimension))
+
+    @classmethod
+    def of(cls, numbers: Vector, sheet: Matrix) -> "Page":
+        """All but the sheet lie in one vector, of that `length`."""
+        return cls(numbers[:2], numbers[2 : 2 + PHASES], numbers[2 + PHASES :].reshape(PHASES, 2, -1), sheet)
+
+    def write(self, script: Script) -> None:
+        ends, slots, opening = script
+        self.ends[: len(ends)], self.slots[: len(ends)], self.cue[OPENING] = ends, slots, len(opening)
+        if len(opening):
+            self.sheet[: len(opening)] = opening
+
+
 @loop
 def _numbers(slots: np.ndarray) -> int:
     count = 0
@@ -101,12 +126,12 @@ def unit(domain: Domain) -> float:
 
 @compiled
 class Performer(Adversary):
-    """Plays the script in its arrays, which Python shares and rewrites between matches. The opening is on `sheet`."""
+    """Plays the script on its page, which Python shares and rewrites between matches."""
 
-    def __init__(self, game: Game, contrast: Contrast, units: tuple[float, float], sheet: Matrix, cue: Vector) -> None:
+    def __init__(self, game: Game, contrast: Contrast, units: tuple[float, float], page: Page) -> None:
         d, width = game.dimension, game.moves.dimension
-        self.moves, self.contrast, self.sheet, self.cue = game.moves, contrast, sheet, cue
-        self.ends, self.slots = np.zeros(PHASES), np.zeros((PHASES, 2, AIM + d + width))
+        self.moves, self.contrast = game.moves, contrast
+        self.cue, self.ends, self.slots, self.sheet = page
         self.home, self.center = game.domain.center, middle(game.moves)
         self.reach, self.stride = units
         self.sign, self.level = -1.0 if game.loss.facts.linear else 1.0, isinstance(game.domain, Simplex)

@@ -3,25 +3,29 @@
 from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 
 from arena.arrays import Matrix
 from arena.errors import Forfeit
-from arena.jit import Handle, compiled, native
+from arena.jit import Handle, compiled, fuse, native
+from arena.linalg import assign
 from arena.referee.channels import Channel, open_channel
-from arena.referee.drivers import Driver, Duel
+from arena.referee.drivers import ROUND_METHODS, Driver, Duel
 from arena.referee.entrants import Entrant, Setting
 from arena.referee.faults import describe
 from arena.referee.rounds import Referee
 from arena.referee.team import LocalTeam, Team
 from arena.search.contrast import contrast_for
-from arena.search.scripts import OPENING, ROUND, Performer, Script, unit
+from arena.search.scripts import OPENING, ROUND, Page, Performer, Script, unit
 from arena.sides import Player
 
 NO_CLAIM = 1e12
 """Stands for the bound of a player that states none on some sequence. It is finite, so that scores still compare."""
+_FUSED_ROUNDS = 1_000_000
+_SHARED_METHODS = ROUND_METHODS - {"act", "update"} | {"move", "minimize_linear", "cost", "expand"}
+"""What a search of that many rounds fuses. The player stays out, so that all of a game's share the compiling."""
 
 
 @dataclass
@@ -42,27 +46,30 @@ class Trial:
         game, rows = setting.game, None if setting.data is None else setting.data.rows
         self.setting, self.player, self.lanes = setting, player, lanes
         self.sequences = np.tile(game.moves.center if rows is None else rows[0], (lanes, game.horizon, 1))
-        self.losses, self.cues = np.zeros((lanes, game.horizon)), np.zeros((lanes, 2))
-        contrast = native(contrast_for(game, rows))
-        units = unit(game.domain), unit(game.moves)
-        self.performers = [
-            Performer(game, contrast, units, *own) for own in zip(self.sequences, self.cues, strict=True)
-        ]
-        self.twins = [native(performer) for performer in self.performers]
+        self.losses, self.numbers = np.zeros((lanes, game.horizon)), np.zeros((lanes, Page.length(game)))
+        self.pages = list(map(Page.of, self.numbers, self.sequences))
         self.freeze()
 
+    @cached_property
+    def performers(self) -> list[Performer]:
+        game, rows = self.setting.game, None if self.setting.data is None else self.setting.data.rows
+        contrast, units = native(contrast_for(game, rows)), (unit(game.domain), unit(game.moves))
+        return [native(Performer(game, contrast, units, page)) for page in self.pages]
+
+    def expect(self, rounds: int) -> None:
+        """Get ready for so many rounds in all."""
+
     def load(self, scripts: Sequence[Script]) -> None:
-        for performer, (ends, slots, opening) in zip(self.performers, scripts, strict=False):
-            performer.ends[: len(ends)], performer.slots[: len(ends)] = ends, slots
-            performer.sheet[: len(opening)], performer.cue[OPENING] = opening, len(opening)
+        for page, script in zip(self.pages, scripts, strict=False):
+            page.write(script)
 
     def freeze(self) -> None:
         """From now on play `sequences` as they are."""
-        self.cues[:, OPENING] = self.setting.game.horizon
+        self.numbers[:, OPENING] = self.setting.game.horizon
 
     def play(self, seeds: Sequence[int]) -> None:
         """Fill a lane of `sequences` and `losses` for each seed, or raise `Stumble`. Equal seeds give equal luck."""
-        self.cues[:, ROUND] = 0
+        self.numbers[:, ROUND] = 0
         try:
             self._play(seeds)
         except Forfeit as forfeit:
@@ -76,7 +83,9 @@ class Trial:
         self._drive([self._referee(lane, seed) for lane, seed in enumerate(seeds)], seeds)
 
     def _referee(self, lane: int, seed: int) -> Referee:
-        referee = Referee(self.setting.game, self.twins[lane], self.sequences[lane], np.random.default_rng([seed, 1]))
+        referee = Referee(
+            self.setting.game, self.performers[lane], self.sequences[lane], np.random.default_rng([seed, 1])
+        )
         referee.losses, referee.careful = self.losses[lane], True
         return referee
 
@@ -126,9 +135,14 @@ class CloneTrial(Trial):
         self.gambles = False
         """Whether the seed matters. If not, one start serves all."""
         self.start = lru_cache(2 * lanes)(partial(_Start, setting, player))
-        first = self.start(0).player
-        duels = [Duel(first, native(self._referee(lane, 0)), player.builtin) for lane in range(lanes)]
-        self.run = native(_Clones(duels)).play
+        self.stand = Trial(setting, player, 1)
+        """Where each lane is played in turn, so that one duel serves all."""
+        self.duel = native(Duel(self.start(0).player, native(self.stand._referee(0, 0)), player.builtin))
+        self.run = native(_Clones(self.duel, self, self.stand)).play
+
+    def expect(self, rounds: int) -> None:
+        if rounds >= _FUSED_ROUNDS:
+            fuse(self.duel, "play", _SHARED_METHODS)
 
     def _play(self, seeds: Sequence[int]) -> None:
         if not self.gambles:
@@ -139,8 +153,9 @@ class CloneTrial(Trial):
 
     def _run(self, start: "_Start", first: int, stop: int) -> None:
         try:
-            self.run(start.player, start.channel, first, stop, self.setting.game.horizon)
+            self.run(start.player, start.channel, first, stop)
         except Exception as error:
+            self.sequences[0] = self.stand.sequences[0]
             raise describe(error) from error
 
 
@@ -164,14 +179,20 @@ class _Start:
 
 @compiled
 class _Clones:
-    def __init__(self, duels: list[Duel]) -> None:
-        self.duels = duels
+    def __init__(self, duel: Duel, trial: Trial, stand: Trial) -> None:
+        self.duel, self.width = duel, trial.sequences.shape[2]
+        self.numbers, self.moves, self.losses = trial.numbers, trial.sequences.reshape(trial.lanes, -1), trial.losses
+        self.stand = stand.numbers[0], stand.sequences.ravel(), stand.losses[0]
 
-    def play(self, first: Player, channel: Channel, start: int, stop: int, rounds: int) -> None:
+    def play(self, first: Player, channel: Channel, start: int, stop: int) -> None:
+        numbers, moves, losses = self.stand
         for lane in range(start, stop):
-            duel = self.duels[lane]
-            duel.restage(first.clone(), channel.clone())  # type: ignore[attr-defined]
-            duel.play(rounds)
+            assign(numbers, self.numbers[lane])
+            assign(moves[: int(numbers[OPENING]) * self.width], self.moves[lane])
+            self.duel.restage(first.clone(), channel.clone())  # type: ignore[attr-defined]
+            self.duel.play(len(losses))
+            assign(self.moves[lane], moves)
+            assign(self.losses[lane], losses)
 
 
 def trial_for(setting: Setting, player: Entrant, lanes: int) -> Trial:
@@ -196,7 +217,8 @@ def _cloning(setting: Setting, player: Entrant, lanes: int) -> CloneTrial | None
         trial.play([1])
         return trial.losses[:1].tobytes() + trial.sequences[:1].tobytes()
 
-    clones, true = CloneTrial(setting, player, lanes), record(Trial(setting, player, 1))
+    clones = CloneTrial(setting, player, lanes)
+    true = record(clones.stand)
     clones.gambles = record(clones) != true or clones.start(0).drew(0)
     # A copy is untrue if attributes that shared an array no longer do.
     return clones if not clones.gambles or record(clones) == true else None

@@ -72,7 +72,7 @@ def test_a_fused_duel_relies_on_its_premises_only_while_they_hold(monkeypatch):
     complete = machine.Fused._complete
     monkeypatch.setattr(machine.Fused, "_complete", lambda *given: texts.append(str(given[1])) or complete(*given))
     duel.restage(first)
-    classes.fuse(duel, "play", drivers._ROUND)
+    classes.fuse(duel, "play", drivers.ROUND_METHODS)
     assert [(each, len(unfused)) for each in losses()] == [(expected[0], 0), (expected[1], 1)]
     # The optimizer has used them: only a method that is not inlined may still have to be looked up.
     assert 'c"project\\00"' in texts[0]

@@ -9,6 +9,7 @@ from arena.adversaries import Attack, Replay
 from arena.players import OGD
 from arena.plugins.roster import Roster
 from arena.search.budget import league_budget, rungs
+from arena.search.edits import Editor
 from arena.search.scripts import Script
 from arena.search.trials import CloneTrial, DisguisedTrial, Trial, trial_for
 from arena.settings import make_setting
@@ -173,3 +174,15 @@ def test_the_budget_is_shared_out_and_stays_practical(name, horizon):
     budget = league_budget(game)
     assert 0.95 * budget < sum(each * trials for each, trials in rungs(game, budget)) <= budget <= 4e7
     assert not Attack.too_costly(game) and Attack.too_costly(arena.make_game("linear", 5, 10**7))
+
+
+@pytest.mark.parametrize(("player", "spec"), [("adam", "linear"), ("exp3", "experts:feedback=bandit")])
+def test_a_long_search_is_fused_and_keeps_its_bits(player, spec):
+    setting, entrant = make_setting(spec, 5, 60), Roster().one("player", player)
+    fused, instances, editor = trial_for(setting, entrant, 16), Trial(setting, entrant, 16), Editor(setting.game, 0, [])
+    fused.expect(10**7)
+    scripts = [editor.fresh() for _ in range(16)]
+    for trial in (fused, instances):
+        trial.load(scripts)
+        trial.play(range(16))
+    assert np.array_equal(fused.losses, instances.losses) and np.array_equal(fused.sequences, instances.sequences)
