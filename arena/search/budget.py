@@ -13,8 +13,8 @@ MAX_ROW_READS = 10**10
 LANES = 32
 """Trials that are played at once, and share the cost of starting a plugin and of each call into it."""
 _LANE_NUMBERS = 2**22
-_BRIEF = 120
-"""Below this horizon a trial costs more to make than to play, so the trials grow no further."""
+_TRIALS = 12_000
+"""The most in a league. At the horizons that reach it, a trial costs as much to make as to play."""
 _SHORT = 2000
 """Past this horizon, the search begins at shorter ones."""
 
@@ -48,10 +48,10 @@ def usual_budget(game: Game) -> int:
     horizon = game.horizon
     if not isinstance(native(game), Handle):  # each round goes through Python, and often through cvxpy
         return horizon * min(max(20_000 // horizon, 12), 256)
-    # Plugins in plain Python set the limit in `linear`. On a simplex the worst cases are the most intricate.
-    rounds = 2.4e6 if game.loss.facts.summed and game.domain.facts.simplex else 1.2e6
-    rounds *= min(horizon / _BRIEF, max(horizon / 1000, 1.0) ** 0.4) * min(1.0, 10 / game.dimension)
-    return horizon * max(round(rounds / horizon), 96 if horizon <= 10_000 else 24)
+    # Classes of plugins in plain Python set the limit in `linear`, whose worst cases off the simplex are the simplest.
+    rounds = 1.2e6 if game.loss.facts.linear and not game.domain.facts.simplex else 2.4e6
+    trials = min(rounds * max(1, horizon / 1000) ** 0.4 / horizon, _TRIALS) * min(1.0, 10 / game.dimension)
+    return horizon * max(round(trials), 96 if horizon <= 10_000 else 24)
 
 
 def rungs(game: Game, budget: int) -> list[tuple[int, int]]:

@@ -58,7 +58,7 @@ def test_a_fused_duel_relies_on_its_premises_only_while_they_hold(monkeypatch):
 
     def losses():
         for player in (OGD, FixedOGD):
-            duel.restage(native(player(game, None)))
+            duel.restage(native(player(game, None)), native(Channel(game, None)))
             duel.play(100)
             yield referee.losses.tolist()
 
