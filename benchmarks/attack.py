@@ -10,18 +10,16 @@ pass 5.9992, 9.6038 and 38.99 on `ogd`.
 """
 
 import csv
+import json
 import random
 import statistics
+import subprocess
 import sys
 import time
 from pathlib import Path
 
-import numpy as np
-
 import arena
-from arena.adversaries import Attack
 from arena.games import GAMES
-from arena.plugins.roster import Roster
 from arena.search.budget import league_budget
 from arena.settings import make_setting
 from arena.theory.attack import attack
@@ -58,23 +56,30 @@ def known(path: str, command: str = "run", *only: str) -> None:
 
 
 def longer(seed: str, count: str) -> None:
-    """The league's `attack` as a share of one with 30 times its budget and another seed."""
-    from benchmarks.sparring import detuned, fitting  # `make bench` runs this as a file, outside its package
-    from benchmarks.strangers import STRANGERS
+    """A league's budget, and that of `arena attack`, as shares of 30 times the league's. Each has its own seed."""
+    from benchmarks import strangers  # `make bench` runs this as a file, outside its package
+    from benchmarks.sparring import detuned, fitting
 
     luck, shares = random.Random(seed), []
     for turn in range(int(count)):
         name, dimension = list(GAMES)[turn % len(GAMES)], luck.choice((2, 3, 5, 7, 12))
-        setting = make_setting(name, dimension, luck.choice((40, 100, 200, 400)))
-        game = setting.game
-        fit = [cls for cls in fitting(game) if cls.name not in ("constant", "ftl")]
-        player = Roster().one("player", luck.choice(STRANGERS) if turn % 2 else detuned(luck, luck.choice(fit), game))
-        searches = (Attack(game, np.random.default_rng(0), times * league_budget(game)) for times in (1, 30))
-        short, long = (each.meet(setting, [player], i, 100)[0].mean().value for i, each in enumerate(searches))
-        shares.append(short / long)
-        size = f"d={dimension:<3} T={game.horizon:<4}"
-        print(f"{name:10} {size} {player.label:44}{short:9.2f}{long:9.2f}{shares[-1]:7.3f}", flush=True)
-    print(f"least {min(shares):.3f}, median {statistics.median(shares):.3f}")
+        game = make_setting(name, dimension, luck.choice((40, 100, 200, 400, 1000))).game
+        fit = [cls for cls in fitting(game) if cls.name not in ("constant", "ftl") and not cls.too_costly(game)]
+        plugin = f"{strangers.__file__}::{luck.choice(strangers.STRANGERS).__name__}"
+        player = plugin if turn % 2 else detuned(luck, luck.choice(fit), game)
+        size = f"-g {name} -d {dimension} -T {game.horizon}"
+        budgets = f"--budget {league_budget(game)}", "", f"--budget {30 * league_budget(game)}"
+        league, default, long = (_found(player, f"{size} {each} --seed {i}") for i, each in enumerate(budgets))
+        shares.append((league / long, default / long))
+        figures = f"{long:9.2f}{league / long:7.3f}{default / long:7.3f}"
+        print(f"{size:28}{Path(player).name:48}{figures}", flush=True)
+    for who, column in zip(("a league", "arena attack"), zip(*shares, strict=True), strict=True):
+        print(f"{who}: least {min(column):.3f}, median {statistics.median(column):.3f}")
+
+
+def _found(player: str, options: str) -> float:
+    command = [sys.executable, "-m", "arena", "attack", player, *options.split(), "-r", "100", "--trusted", "--json"]
+    return json.loads(subprocess.check_output(command))["regret"]
 
 
 if __name__ == "__main__":

@@ -16,6 +16,7 @@ from arena.jit import classes, fusion, kernel, machine, native, premises
 from arena.jit.kernels import Code
 from arena.players import OGD, FixedOGD
 from arena.referee import drivers
+from arena.referee.channels import Channel
 
 
 @pytest.fixture
@@ -71,7 +72,7 @@ def test_a_fused_duel_relies_on_its_premises_only_while_they_hold(monkeypatch):
     monkeypatch.setattr(fusion, "save", lambda name, parts: None)
     complete = machine.Fused._complete
     monkeypatch.setattr(machine.Fused, "_complete", lambda *given: texts.append(str(given[1])) or complete(*given))
-    duel.restage(first)
+    duel.restage(first, native(Channel(game, None)))
     classes.fuse(duel, "play", drivers.ROUND_METHODS)
     assert [(each, len(unfused)) for each in losses()] == [(expected[0], 0), (expected[1], 1)]
     # The optimizer has used them: only a method that is not inlined may still have to be looked up.
