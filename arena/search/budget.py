@@ -44,11 +44,11 @@ def measured(budget: int, setting: Setting) -> int:
 
 
 def usual_budget(game: Game) -> int:
-    """About a second's work against a built-in player: fewer trials where each is dear, but never fewer than a few."""
+    """Under a second's work against a built-in player: fewer trials where each is dear, but never fewer than a few."""
     horizon = game.horizon
     if not isinstance(native(game), Handle):  # each round goes through Python, and often through cvxpy
         return horizon * min(max(20_000 // horizon, 12), 256)
-    # Classes of plugins in plain Python set the limit in `linear`, whose worst cases off the simplex are the simplest.
+    # Forty plugins in plain Python set the limit in `linear`, whose worst cases off the simplex are the simplest.
     rounds = 1.2e6 if game.loss.facts.linear and not game.domain.facts.simplex else 2.4e6
     trials = min(rounds * max(1, horizon / 1000) ** 0.4 / horizon, _TRIALS) * min(1.0, 10 / game.dimension)
     return horizon * max(round(trials), 96 if horizon <= 10_000 else 24)
