@@ -88,7 +88,7 @@ class LocalTeam(Team):
         super().__init__(game, len(seeds))
         self.rngs = [np.random.default_rng(seed) for seed in seeds]
         self.generators = nullcontext() if builtin else GlobalGenerators(seeds[0])
-        self.builtin, self.step = builtin, -1
+        self.create, self.builtin, self.step = create, builtin, -1
         with self.playing():
             players = [create(rng) for rng in self.rngs]
             apply = bounds_apply(type(players[0]), game)

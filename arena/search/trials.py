@@ -1,14 +1,17 @@
 """Play many scripts, each against a fresh copy of one player, through the referee's own round."""
 
+import weakref
 from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from arena.arrays import Matrix
 from arena.errors import Forfeit
+from arena.games import Game
 from arena.jit import Handle, compiled, fuse, native
 from arena.linalg import assign
 from arena.referee.channels import Channel, open_channel
@@ -130,14 +133,17 @@ class DisguisedTrial(Trial):
 class CloneTrial(Trial):
     """Copies the first states of a compiled player and of the channel, without leaving compiled code."""
 
-    def __init__(self, setting: Setting, player: Entrant, lanes: int) -> None:
+    def __init__(self, setting: Setting, player: Entrant, lanes: int, team: LocalTeam) -> None:
+        """`team` makes the player for each seed, as a new one would import a plugin and load its code again."""
         super().__init__(setting, player, lanes)
+        weakref.finalize(self, team.close)
         self.gambles = False
         """Whether the seed matters. If not, one start serves all."""
-        self.start = lru_cache(2 * lanes)(partial(_Start, setting, player))
+        self.first = (make := partial(_Start.made, setting.game, team))(0)
+        self.start = lru_cache(2 * lanes)(make if self.first.drew(0) else self.first.reseeded)
         self.stand = Trial(setting, player, 1)
         """Where each lane is played in turn, so that one duel serves all."""
-        self.duel = native(Duel(self.start(0).player, native(self.stand._referee(0, 0)), player.builtin))
+        self.duel = native(Duel(self.first.player, native(self.stand._referee(0, 0)), player.builtin))
         self.run = native(_Clones(self.duel, self, self.stand)).play
 
     def expect(self, rounds: int) -> None:
@@ -146,7 +152,7 @@ class CloneTrial(Trial):
 
     def _play(self, seeds: Sequence[int]) -> None:
         if not self.gambles:
-            return self._run(self.start(0), 0, len(seeds))
+            return self._run(self.first, 0, len(seeds))
         for lane, start in enumerate(map(self.start, seeds)):
             start.rewind()
             self._run(start, lane, lane + 1)
@@ -159,22 +165,41 @@ class CloneTrial(Trial):
             raise describe(error) from error
 
 
-class _Start:
+class _Start(NamedTuple):
     """A compiled player and a channel before their first round. Their clones draw from the same generators."""
 
-    def __init__(self, setting: Setting, player: Entrant, seed: int) -> None:
-        with closing(player.team(setting, [seed])) as team:
-            assert isinstance(team, LocalTeam)
-            rngs = team.rngs[0], np.random.default_rng([seed, 1])
-            self.player, self.channel = team.players[0], native(open_channel(setting.game, rngs[1]))
-        self.luck = [(rng.bit_generator, rng.bit_generator.state) for rng in rngs]
+    player: Player
+    channel: Channel
+    generators: list[np.random.BitGenerator]
+    states: list[Any]
 
-    def rewind(self) -> None:
-        for generator, state in self.luck:
-            generator.state = state
+    @classmethod
+    def made(cls, game: Game, team: LocalTeam, seed: int) -> "_Start":
+        generators = _generators(seed)
+        with team.playing():
+            player = native(team.create(np.random.Generator(generators[0])))
+        channel = native(open_channel(game, np.random.Generator(generators[1])))
+        return cls(player, channel, generators, _states(generators))
+
+    def reseeded(self, seed: int) -> "_Start":
+        """The start for another seed, if making this one drew nothing."""
+        return self._replace(states=_states(_generators(seed)))
 
     def drew(self, seed: int) -> bool:
-        return [each.state for each, _ in self.luck] != [np.random.PCG64(each).state for each in (seed, [seed, 1])]
+        return _states(self.generators) != _states(_generators(seed))
+
+    def rewind(self) -> None:
+        for generator, state in zip(self.generators, self.states, strict=True):
+            generator.state = state
+
+
+def _generators(seed: int) -> list[np.random.BitGenerator]:
+    """A lane's player and its channel draw from these."""
+    return [np.random.PCG64(seed), np.random.PCG64([seed, 1])]
+
+
+def _states(generators: list[np.random.BitGenerator]) -> list[Any]:
+    return [each.state for each in generators]
 
 
 @compiled
@@ -208,17 +233,18 @@ def _cloning(setting: Setting, player: Entrant, lanes: int) -> CloneTrial | None
     parts = game, open_channel(game, np.random.default_rng(0))
     if hasattr(player, "limits") or not all(isinstance(native(part), Handle) for part in parts):
         return None
-    with closing(player.team(setting, [0])) as team:
-        if not (isinstance(team, LocalTeam) and isinstance(team.players[0], Handle)):
-            return None
+    team = player.team(setting, [0])
+    if not (isinstance(team, LocalTeam) and isinstance(team.players[0], Handle)):
+        team.close()
+        return None
 
     def record(trial: Trial) -> bytes:
         trial.load([blank])
         trial.play([1])
         return trial.losses[:1].tobytes() + trial.sequences[:1].tobytes()
 
-    clones = CloneTrial(setting, player, lanes)
+    clones = CloneTrial(setting, player, lanes, team)
     true = record(clones.stand)
-    clones.gambles = record(clones) != true or clones.start(0).drew(0)
+    clones.gambles = record(clones) != true or clones.first.drew(0)
     # A copy is untrue if attributes that shared an array no longer do.
     return clones if not clones.gambles or record(clones) == true else None

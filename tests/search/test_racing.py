@@ -1,3 +1,4 @@
+import inspect
 from functools import partial
 
 import numpy as np
@@ -51,6 +52,15 @@ def test_clones_have_the_luck_of_new_instances(player, spec, dimension):
             trial.play(seeds)
         assert np.array_equal(clones.losses, instances.losses)
         assert np.array_equal(clones.sequences, instances.sequences)
+
+
+def test_a_plugin_is_not_imported_again_for_each_seed(tmp_path, capsys):
+    header = "import numpy as np\nfrom arena import Player, compiled\nprint('imported')\n"
+    (path := tmp_path / "biased.py").write_text(header + inspect.getsource(Biased))
+    trial = trial_for(make_setting("linear", 1, 20), Roster(trusted=True).one("player", path), 4)
+    assert "imported" in capsys.readouterr().err
+    trial.play([2, 3, 4, 5])
+    assert isinstance(trial, CloneTrial) and not capsys.readouterr().err
 
 
 def test_a_race_finds_the_worst_sequence_and_scores_the_first():
