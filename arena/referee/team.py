@@ -15,6 +15,7 @@ from arena.arrays import Matrix, Vector
 from arena.errors import Forfeit
 from arena.games import Game
 from arena.jit import native, plain
+from arena.jit.luck import seeded_states, swap_states
 from arena.referee.buffer import Buffer
 from arena.referee.channels import bounds_apply, queries
 from arena.referee.faults import describe
@@ -66,15 +67,17 @@ class Team(ABC):
 
 
 class GlobalGenerators:
-    """Seeds the generators of `random` and `numpy` for the code run inside it, and leaves them as they were."""
+    """Seeds the generators of `random` and `numpy` for the code inside it, compiled or not, and then restores them."""
 
     def __init__(self, seed: int) -> None:
         self.states: Any = random.Random(seed).getstate(), np.random.RandomState(seed % 2**32).get_state()
+        self.compiled = seeded_states(seed)
 
     def __enter__(self, *_: object) -> None:
         (python, numpy), self.states = self.states, (random.getstate(), np.random.get_state())  # noqa: NPY002
         random.setstate(python)
         np.random.set_state(numpy)  # noqa: NPY002
+        self.compiled = swap_states(self.compiled)
 
     __exit__ = __enter__
 
