@@ -193,7 +193,11 @@ class _Cache(NullCache):  # type: ignore[misc]
         trust_blas()
         context.refresh()
         name = self.names[_arguments(signature)] = self._name(signature)
-        return (parts := name and load(name)) and CompileResult._rebuild(context, *parts)
+        if not (parts := name and load(name)):
+            return None
+        result = CompileResult._rebuild(context, *parts)
+        # A class of a script's own comes back from a pickle as a copy, and so would the types that name it.
+        return result._replace(signature=result.signature.replace(args=_arguments(signature)))
 
     def save_overload(self, signature: Any, result: Any) -> None:
         # Lifted loops, dynamic globals and functions that call each other in a circle hold addresses of this process.

@@ -238,3 +238,26 @@ def test_plain_numba_code_does_not_meet_a_kernels_own_copy_of_a_shared_function(
         print(numba.njit(lambda ball, v: ball.least(v))(ball, v))
     """
     assert run(source) == ["0.8", "-5.0"]
+
+
+def test_a_scripts_own_tuple_class_loads_from_the_cache(run):
+    source = """
+        from typing import NamedTuple
+        import numpy as np, arena
+
+        class Rates(NamedTuple):
+            eta: float
+            power: float
+
+        @arena.compiled
+        class Named(arena.Player):
+            def __init__(self, game, rng):
+                self.f, self.domain, self.rates = np.zeros(game.dimension), game.domain, Rates(1.0, 0.5)
+            def act(self):
+                return self.f
+            def update(self, feedback):
+                self.f = self.domain.project(self.f - self.rates.eta * self.rates.power * feedback.gradient)
+
+        print(arena.play(Named, "iid", horizon=20).status)
+    """
+    assert run(source) == run(source) == ["ok"]
