@@ -137,7 +137,7 @@ def _twin(instance: Any, memo: dict[int, Any]) -> Any:
     cls, values, fields = type(instance), [], []
     shared = getattr(cls, "_interface", None)
     state = {name: getattr(instance, name) for name in shared.attributes} if shared else {}
-    for name, attribute in (state | vars(instance) | state).items():  # the interface's come first, and prevail
+    for name, attribute in (state | {k: v for k, v in vars(instance).items() if k not in state}).items():
         try:
             part, kind = _convert(attribute, memo, shared)
         except (ValueError, NumbaError):

@@ -68,7 +68,7 @@ def _make(size: int, steps: int, values: int) -> Any:
 
 @partial(dispatcher_for, kind=Glue, no_cpython_wrapper=True)
 def _fill(field: Any, note: Any, value: Any, kind: Any) -> None:
-    _filled(field, note, value, kind)
+    _stored(field, note, value, kind)
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -98,7 +98,7 @@ def _made(_: Any, size: Any, steps: Any, values: Any) -> Any:
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def _filled(_: Any, field: Any, note: Any, value: Any, named: Any) -> Any:
+def _stored(_: Any, field: Any, note: Any, value: Any, named: Any) -> Any:
     """Put a Python object in a field of the named type, and write the field's note."""
 
     def lower(context: Any, builder: Any, _: Any, args: Any) -> None:

@@ -51,7 +51,8 @@ class Opponent:
 
     def _written(self, rounds: int) -> Matrix:
         # A built-in's moves are played where they lie. Another adversary may go on to change its array.
-        moves = np.array(self.adversary.moves(rounds), np.float64, order="C", copy=not self.entrant.builtin or None)
+        convert = np.asarray if self.entrant.builtin else np.array
+        moves: Matrix = convert(self.adversary.moves(rounds), np.float64, order="C")
         if moves.shape != (expected := (rounds, self.game.moves.dimension)):
             raise Forfeit("invalid", f"moves({rounds}) has shape {moves.shape}, not {expected}")
         return moves if moves.flags.carray else moves.copy()

@@ -101,7 +101,7 @@ class Referee:
         reach = 0.0 if not game.classifying else game.domain.reach if confines else FARTHEST
         self.near_tie = TIE * reach * game.moves.diameter
         self.moves = moves
-        self.careful = False
+        self.lends_play = False
         """Whether the adversary is known to leave f as it is, and needs no copy."""
         self.losses, self.predictions = np.zeros(len(moves)), np.zeros(len(moves))
         self.plays = np.zeros((len(moves) * tracing, game.dimension))
@@ -135,7 +135,7 @@ class Referee:
             assign(self.plays[row], f)
         tally[TURN] = ADVERSARY
         move = self.adversarys_gate.admit(
-            self.adversary.respond(f if self.careful else f.copy()) if self.adaptive else z
+            self.adversary.respond(f if self.lends_play else f.copy()) if self.adaptive else z
         )
         if move is not z:
             assign(z, move)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from itertools import product
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -11,6 +11,15 @@ from arena.arrays import Matrix, Vector
 from arena.search.objective import Regret
 from arena.search.scripts import Script
 from arena.search.trials import Trial
+
+Plan: TypeAlias = dict[int, int]
+"""By each heat's odds, the trials that it takes for each sequence in the field."""
+
+
+def plan_for(trials: int) -> Plan:
+    """A search with more trials affords more seeds in the later heats, and needs them to tell smaller gains."""
+    later = max(1, round(math.sqrt(trials / 5000)))
+    return {1: 1, 3: later, 8: later}
 
 
 class Heat(NamedTuple):
@@ -30,6 +39,7 @@ def race(trial: Trial, objective: Regret, sequences: Sequence[Matrix], heats: Se
 
     The first is the one to beat, and plays in every heat.
     """
+    assert all(len(moves) == trial.setting.game.horizon for moves in sequences), "the rest would answer its tosses"
     totals, entered = np.zeros(len(sequences)), [Script.of(trial.setting.game, moves) for moves in sequences]
     for odds, seeds in heats:
         order, field = np.append(0, 1 + np.argsort(-totals[1:], kind="stable")), _entries(len(sequences), odds)

@@ -183,8 +183,8 @@ class Performer(Adversary):
 @loop
 def _recall(total: Vector, sheet: Matrix, start: int, stop: int, sign: float) -> None:
     """Bring the total of the moves up to date, or start it afresh."""
-    for i in range(0 if start else len(total)):
-        total[i] = 0.0
+    if start == 0:
+        total[:] = 0.0
     for t in range(start, stop):
         weight = sheet[t, -1] if sheet.shape[1] > len(total) else sign
         for i in range(len(total)):
@@ -195,9 +195,10 @@ def _recall(total: Vector, sheet: Matrix, start: int, stop: int, sign: float) ->
 def _follow(w: Vector, aim: Vector, pull: float, total: Vector, level: bool, dust: float) -> None:
     """Write into w the aim, pulled along the trend. If `level`, the trend stays in the plane of the simplex."""
     mean = squares = 0.0
-    for i in range(len(w) * level):
-        mean += total[i]
-    mean /= len(w)
+    if level:
+        for x in total:
+            mean += x
+        mean /= len(w)
     for i in range(len(w)):
         squares += (total[i] - mean) * (total[i] - mean)
     pull /= math.sqrt(squares) + dust

@@ -2,17 +2,19 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import cycle, islice
+from statistics import median_low
 
 import numpy as np
 
 from arena.arrays import Matrix, Vector
 from arena.search import book
 from arena.search.annealing import Annealer, run_lengths
-from arena.search.climbing import Rated, climb, leading
+from arena.search.climbing import Rate, Rated, climb, leading
 from arena.search.edits import Editor
 from arena.search.objective import objective_for
-from arena.search.racing import Heat, race
+from arena.search.racing import Heat, Plan, plan_for, race
 from arena.search.scripts import Script
 from arena.search.trials import Trial
 
@@ -21,6 +23,8 @@ _CLIMB = 3000
 _PAGES = 1200
 _KEPT = 8
 """The scripts that go on to a longer horizon, or to the last race."""
+_RACING = 300
+"""The fewest trials that leave enough for a last race."""
 _TREMOR = 1e-3
 """The share of the regret that chance may move before a player counts as randomized."""
 
@@ -36,10 +40,9 @@ class Stages:
         self.trial, self.game, self.openings, self.ceiling = trial, trial.setting.game, openings, ceiling
         self.rng, self.objective = np.random.default_rng(seed), objective_for(trial.setting)
         self.editor = Editor(self.game, self._seed(), openings)
+        self.probes = self._probes()
         self.noisy, self.luck = self._is_noisy(), self._seed()
         """Whether the player's seed matters, and the one on which scripts then make their moves."""
-        self.patience = 1
-        """The trials that each later heat of a race takes, for each script that entered."""
 
     def played(self, scripts: Sequence[Script], seed: int | None = None) -> Iterator[tuple[Vector, Matrix]]:
         """Each script's losses and moves, in arrays that are reused."""
@@ -52,9 +55,9 @@ class Stages:
     def moves(self, scripts: Sequence[Script]) -> list[Matrix]:
         return [moves.copy() for _, moves in self.played(scripts, self.luck)]
 
-    def rate(self, scripts: Sequence[Script]) -> list[Rated]:
+    def rate(self, scripts: Sequence[Script], plan: Plan | None = None) -> list[Rated]:
         if self.noisy:
-            return self._race(scripts)
+            return self._race(scripts, plan or plan_for(0))
         rated, score = list[Rated](), self.objective.score
         for script, (losses, moves) in zip(scripts, self.played(scripts), strict=True):
             rated.append(Rated.of(score(losses, moves), script))
@@ -64,13 +67,12 @@ class Stages:
 
     def finalists(self, trials: int, carried: Sequence[Script], starts: Sequence[Script]) -> list[Matrix]:
         """The best script's moves, and what annealing makes of them. With data there are no scripts, only rows."""
+        trials = max(0, trials - 2 * len(self.probes))
         if self.game.data_rows:
             return [self.anneal(trials, self.openings[0])]
         given = [*carried[:6], *starts[: 1 + trials // 50], *carried[6:]]
-        if self.noisy:  # annealing's small gains would drown, so its share goes to a last race
-            found = [*self.moves(self.scripts(trials * 9 // 10 - _KEPT, given)), *self.openings[:3]]
-            heats = [Heat.drawn(self.rng, len(found), odds, trials // 20) for odds in (1, 4)]
-            return [found[race(self.trial, self.objective, found, heats).argmax()]]
+        if self.noisy:
+            return self._contenders(trials, given)
         # Annealing edits a few rounds at a time, so it repays only many trials for each round.
         annealing = int(trials * min(0.8, 0.08 * (trials / self.game.horizon) ** 0.3))
         found = self.moves(self.scripts(trials - annealing - 1, given)[:1])
@@ -79,24 +81,24 @@ class Stages:
     def scripts(self, trials: int, given: Sequence[Script]) -> list[Script]:
         """The best scripts that these trials find, from the given ones, the book and fresh ones."""
         editor, lanes, trials = self.editor, self.trial.lanes, max(0, trials)
-        if self.noisy:
-            self.patience = max(1, round(math.sqrt(trials / 5000)))
-            trials //= 2 + 2 * self.patience
+        rate = partial(self.rate, plan=(plan := plan_for(trials)))
+        if self.noisy:  # one trial makes a script's moves, and the race takes the others
+            trials //= 1 + sum(plan.values())
         switches = self._switches(max(trials // 32, min(len(self.openings), trials // 8)))
-        rated = self.rate([*given[: (trials + 1) // 2 if trials < 32 else trials // 3], *switches])
-        rated += self._pages(min(_PAGES, (trials - len(rated)) // (5 if trials > 300 else 2)))
+        rated = rate([*given[: (trials + 1) // 2 if trials < 32 else trials // 3], *switches])
+        rated += self._pages(rate, min(_PAGES, (trials - len(rated)) // (5 if trials > 300 else 2)))
         if not rated:
             return []
         trials -= len(rated)
         climbs, ends = max(1, round(math.sqrt(trials / _CLIMB))), list[Rated]()
         share = trials // (climbs + (climbs > 1))
         for turn in range(climbs):
-            fresh = self.rate([editor.fresh() for _ in range(share // (8 if turn else 12))])
+            fresh = rate([editor.fresh() for _ in range(share // (8 if turn else 12))])
             known = editor.luck.sample(rated, len(rated) // 4 * (turn % 2)) if turn else rated
-            ends += climb(self.rate, editor, known + fresh, share - len(fresh), lanes, self.noisy)
+            ends += climb(rate, editor, known + fresh, share - len(fresh), lanes, self.noisy)
         if climbs > 1:  # noisy scores compare only if they are from the same seeds
-            starts = self.rate([each.script for each in ends]) if self.noisy else ends
-            ends = climb(self.rate, editor, starts, share - len(ends) * self.noisy, lanes, self.noisy) + ends
+            starts = rate([each.script for each in ends]) if self.noisy else ends
+            ends = climb(rate, editor, starts, share - len(ends) * self.noisy, lanes, self.noisy) + ends
         return [ends[0].script, *(each.script for each in leading(ends, _KEPT) if each is not ends[0])][:_KEPT]
 
     def anneal(self, trials: int, best: Matrix) -> Matrix:
@@ -114,13 +116,13 @@ class Stages:
             kept = max(self.rate([kept.script, Script.of(self.game, found)]), key=lambda each: each.score)
         return annealer.anneal(annealer.polish(kept.script.opening), generations - roaming, 0.0)
 
-    def _pages(self, count: int) -> list[Rated]:
+    def _pages(self, rate: Rate, count: int) -> list[Rated]:
         """The book's first entries, and then the best of them fitted to this size in other ways."""
         entries = book.entries_for(self.game)[: count - count // 3]
-        rated = self.rate([book.read(self.game, entry) for entry in entries])
+        rated = rate([book.read(self.game, entry) for entry in entries])
         best = sorted(range(len(rated)), key=lambda i: -rated[i].score)[: max(1, count // 24)]
         again = islice(cycle(best), count // 3)
-        return rated + self.rate([book.read(self.game, entries[i], self.editor.luck) for i in again])
+        return rated + rate([book.read(self.game, entries[i], self.editor.luck) for i in again])
 
     def _switches(self, count: int) -> list[Script]:
         """Follow each opening for one round, for √T, for a few and for all but a few, and then push one way."""
@@ -133,28 +135,42 @@ class Stages:
             )
         return scripts
 
-    def _race(self, scripts: Sequence[Script]) -> list[Rated]:
+    def _race(self, scripts: Sequence[Script], plan: Plan) -> list[Rated]:
         """A script that answers a player's tosses gains what no sequence can, so its moves are rated on other seeds.
 
         Those are new each time: on fixed ones, climbing would soon fit the moves to their tosses too.
         """
         rated, lanes = list[Rated](), self.trial.lanes
-        plan = (1, lanes), (3, self.patience * lanes), (8, self.patience * lanes)
-        heats = [Heat.drawn(self.rng, lanes, *each) for each in plan]
+        heats = [Heat.drawn(self.rng, lanes, odds, trials * lanes) for odds, trials in plan.items()]
         for batch in (scripts[first : first + lanes] for first in range(0, len(scripts), lanes)):
             rated += map(Rated.of, race(self.trial, self.objective, self.moves(batch), heats), batch)
         return rated
 
+    def _contenders(self, trials: int, given: Sequence[Script]) -> list[Matrix]:
+        """Annealing's small gains would drown in noise, so its share goes to a last race.
+
+        With too few trials for a race to tell, the best few go straight to the referee, who repeats each match.
+        """
+        if trials < _RACING:
+            return self.moves([*self.scripts(trials - 3, given)[:2], *given][: min(3, trials)])
+        last = trials // 10
+        found = self.moves(self.scripts(trials - last - _KEPT, given))
+        found += [each for each in self.openings[:3] if len(each) == self.game.horizon]
+        heats = [Heat.drawn(self.rng, len(found), odds, last // 2) for odds in (1, 4)]
+        return [found[race(self.trial, self.objective, found, heats).argmax()]]
+
+    def _probes(self) -> list[Script]:
+        """The first openings and pages, on which the player shows whether it is randomized."""
+        entries = [] if self.game.data_rows else book.entries_for(self.game)[:4]
+        scripts = [Script.of(self.game, moves) for moves in self.openings[:2]]
+        return [*scripts, *(book.read(self.game, entry) for entry in entries)][: self.trial.lanes]
+
     def _is_noisy(self) -> bool:
-        """Whether some sequences cost the player notably otherwise on another seed. A mere tremor does not count."""
-        pages = (
-            book.read(self.game, entry) for entry in book.entries_for(self.game)[: 0 if self.game.data_rows else 4]
-        )
-        scripts = [*(Script.of(self.game, moves) for moves in self.openings[:2]), *pages][: self.trial.lanes]
-        first = [(losses.copy(), moves.copy()) for losses, moves in self.played(scripts)]
+        """Whether the probes' moves cost the player notably otherwise on another seed. A mere tremor does not count."""
+        first = [(losses.copy(), moves.copy()) for losses, moves in self.played(self.probes)]
         again = self.played([Script.of(self.game, moves) for _, moves in first])
         change = max(np.abs(losses - own).sum() for (losses, _), (own, _) in zip(again, first, strict=True))
-        return bool(change and change > _TREMOR * max(abs(self.objective.score(*each)) for each in first))
+        return bool(change and change > _TREMOR * median_low(abs(self.objective.score(*each)) for each in first))
 
     def _seed(self) -> int:
         return int(self.rng.integers(2**62))

@@ -26,8 +26,8 @@ from arena.sides import Player
 
 NO_CLAIM = 1e12
 """Stands for the bound of a player that states none on some sequence. It is finite, so that scores still compare."""
-_FUSED_ROUNDS = 1_000_000
-_SHARED_METHODS = ROUND_METHODS - {"act", "update"} | {"move", "minimize_linear", "cost", "expand"}
+_LONG_SEARCH = 1_000_000
+_SHARED_METHODS = (ROUND_METHODS - {"act", "update"}) | {"move", "minimize_linear", "cost", "expand"}
 """What a search of that many rounds fuses. The player stays out, so that all of a game's share the compiling."""
 
 
@@ -89,7 +89,7 @@ class Trial:
         referee = Referee(
             self.setting.game, self.performers[lane], self.sequences[lane], np.random.default_rng([seed, 1])
         )
-        referee.losses, referee.careful = self.losses[lane], True
+        referee.losses, referee.lends_play = self.losses[lane], True
         return referee
 
     def _drive(self, referees: list[Referee], seeds: list[int]) -> None:
@@ -147,7 +147,7 @@ class CloneTrial(Trial):
         self.run = native(_Clones(self.duel, self, self.stand)).play
 
     def expect(self, rounds: int) -> None:
-        if rounds >= _FUSED_ROUNDS:
+        if rounds >= _LONG_SEARCH:
             fuse(self.duel, "play", _SHARED_METHODS)
 
     def _play(self, seeds: Sequence[int]) -> None:
@@ -246,5 +246,5 @@ def _cloning(setting: Setting, player: Entrant, lanes: int) -> CloneTrial | None
     clones = CloneTrial(setting, player, lanes, team)
     true = record(clones.stand)
     clones.gambles = record(clones) != true or clones.first.drew(0)
-    # A copy is untrue if attributes that shared an array no longer do.
+    # If the seed does not explain a difference, copies are untrue: attributes that shared an array no longer do.
     return clones if not clones.gambles or record(clones) == true else None

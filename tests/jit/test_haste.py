@@ -87,6 +87,6 @@ arena.play("ogd", "signs", horizon=3)
 assert "scipy.linalg" not in sys.modules and numba.np.arraymath._HAVE_BLAS
 with one_thread():
     assert arena.kernel(lambda v: v @ v)(np.ones(3)) == 3
-    assert {each["num_threads"] for each in threadpoolctl.threadpool_info()} <= {1}
+    assert {each["num_threads"] for each in threadpoolctl.threadpool_info()} == {1}
 """
     subprocess.run([sys.executable, "-c", source], env=os.environ | {"OPENBLAS_NUM_THREADS": "2"}, check=True)

@@ -6,6 +6,7 @@ import pytest
 import arena
 from arena import Player, compiled
 from arena.adversaries import Attack, Replay
+from arena.jit import classes
 from arena.players import OGD
 from arena.plugins.roster import Roster
 from arena.search.budget import league_budget, rungs
@@ -177,10 +178,13 @@ def test_the_budget_is_shared_out_and_stays_practical(name, horizon):
 
 
 @pytest.mark.parametrize(("player", "spec"), [("adam", "linear"), ("exp3", "experts:feedback=bandit")])
-def test_a_long_search_is_fused_and_keeps_its_bits(player, spec):
+def test_a_long_search_is_fused_and_keeps_its_bits(monkeypatch, player, spec):
+    relied, fuse = [], classes.fused
+    monkeypatch.setattr(classes, "fused", lambda *given: relied.append(given[2]) or fuse(*given))
     setting, entrant = make_setting(spec, 5, 60), Roster().one("player", player)
     fused, instances, editor = trial_for(setting, entrant, 16), Trial(setting, entrant, 16), Editor(setting.game, 0, [])
     fused.expect(10**7)
+    assert len(relied[0].parts) == 1  # the referee, and not the player
     scripts = [editor.fresh() for _ in range(16)]
     for trial in (fused, instances):
         trial.load(scripts)

@@ -1,12 +1,15 @@
 import inspect
+import random
 from functools import partial
 
 import numpy as np
 import pytest
 
+import arena
 from arena import Player, compiled
 from arena.players import OGD
 from arena.plugins.roster import Roster
+from arena.search.budget import lanes_for
 from arena.search.objective import objective_for
 from arena.search.racing import Heat, race
 from arena.search.scripts import Script
@@ -87,3 +90,32 @@ def test_the_search_does_not_chase_a_players_luck():
     trial.count = rounds.append
     (moves,) = stages.finalists(2000, [], [])
     assert moves.mean() > 0.97 and 1700 * 25 < sum(rounds) <= 2000 * 25
+
+
+@pytest.mark.parametrize("trials", [6, 12, 400])
+def test_any_number_of_trials_keeps_a_carried_script_and_the_budget(trials):
+    # The second opening is cut short, as at a long horizon.
+    setting, rounds = make_setting("linear", 1, 200), []
+    trial = trial_for(setting, Roster().one("player", Biased), lanes_for(setting.game, trials))
+    trial.count = rounds.append
+    stages = Stages(trial, [np.full((200, 1), -0.5), np.zeros((20, 1))], 0)
+    found = stages.finalists(trials, [stages.editor.blank._replace(opening=np.ones((200, 1)))], [])
+    assert all(len(moves) == 200 for moves in found) and max(moves.mean() for moves in found) > 0.97
+    assert sum(rounds) <= trials * 200
+
+
+@compiled
+class GlobalDice(Player):
+    def __init__(self, game, rng):
+        self.dimension = game.dimension
+
+    def act(self):
+        return np.random.uniform(-0.3, 0.3, self.dimension) * random.random()  # noqa: NPY002
+
+    def update(self, feedback):
+        pass
+
+
+def test_compiled_code_draws_from_seeded_global_generators():
+    first, again, other = (arena.play(GlobalDice, "alternating", horizon=9, seed=seed).regret for seed in (0, 0, 1))
+    assert first == again != other
