@@ -10,7 +10,7 @@ from arena.settings import make_setting
 from arena.theory.attack import attack
 
 TRIALS = 2000
-"""About as many as a league gives."""
+"""About as many as a league gives at T = 1,000."""
 CASES = (
     ("ogd", "linear", 5, 1000),
     ("adam", "linear", 5, 1000),
