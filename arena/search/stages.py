@@ -40,6 +40,8 @@ class Stages:
         self.trial, self.game, self.openings, self.ceiling = trial, trial.setting.game, openings, ceiling
         self.rng, self.objective = np.random.default_rng(seed), objective_for(trial.setting)
         self.editor = Editor(self.game, self._seed(), openings)
+        self.whole = [each for each in openings if len(each) == self.game.horizon]
+        """The openings that have not been cut short."""
         self.probes = self._probes()
         self.noisy, self.luck = self._is_noisy(), self._seed()
         """Whether the player's seed matters, and the one on which scripts then make their moves."""
@@ -104,7 +106,7 @@ class Stages:
     def anneal(self, trials: int, best: Matrix) -> Matrix:
         """Runs from several starts, where trials are many for the horizon, and then one that refines the best."""
         trial, annealer = self.trial, Annealer(self.trial, self.objective, self.rng)
-        generations, whole = trials // trial.lanes, [each for each in self.openings if len(each) == len(best)]
+        generations = trials // trial.lanes
         if generations < 3 or trial.lanes < 2:
             return best
         roaming = generations * 4 // 5 if trials > 30 * self.game.horizon or self.game.data_rows else 0
@@ -112,7 +114,7 @@ class Stages:
             return annealer.anneal(annealer.polish(best), generations, 0.0)
         (kept,) = self.rate([Script.of(self.game, best)])
         for run, length in enumerate(run_lengths(roaming)):
-            found = annealer.anneal(annealer.start(run, kept.script.opening, whole), length - 1, kept.score)
+            found = annealer.anneal(annealer.start(run, kept.script.opening, self.whole), length - 1, kept.score)
             kept = max(self.rate([kept.script, Script.of(self.game, found)]), key=lambda each: each.score)
         return annealer.anneal(annealer.polish(kept.script.opening), generations - roaming, 0.0)
 
@@ -155,7 +157,7 @@ class Stages:
             return self.moves([*self.scripts(trials - 3, given)[:2], *given][: min(3, trials)])
         last = trials // 10
         found = self.moves(self.scripts(trials - last - _KEPT, given))
-        found += [each for each in self.openings[:3] if len(each) == self.game.horizon]
+        found += self.whole[:3]
         heats = [Heat.drawn(self.rng, len(found), odds, last // 2) for odds in (1, 4)]
         return [found[race(self.trial, self.objective, found, heats).argmax()]]
 
