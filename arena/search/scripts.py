@@ -27,7 +27,7 @@ PHASES = 8
 COUNT, SIZE, PULL, TURN, AIM = range(5)
 """The columns of a slot. The aim takes one for each dimension, and the push all the rest."""
 ROUND, OPENING = range(2)
-"""The entries of a page's cue."""
+"""The entries of a slate's cue."""
 
 
 class Script(NamedTuple):
@@ -73,7 +73,7 @@ class Script(NamedTuple):
         return Script(tuple(self.ends[i] for i in kept), self.slots[kept], self.opening)
 
 
-class Page(NamedTuple):
+class Slate(NamedTuple):
     """A script as compiled code reads it."""
 
     cue: Vector
@@ -87,7 +87,7 @@ class Page(NamedTuple):
         return 2 + PHASES * (1 + 2 * (AIM + game.dimension + game.moves.dimension))
 
     @classmethod
-    def of(cls, numbers: Vector, sheet: Matrix) -> "Page":
+    def of(cls, numbers: Vector, sheet: Matrix) -> "Slate":
         """All but the sheet lie in one vector, of that `length`."""
         return cls(numbers[:2], numbers[2 : 2 + PHASES], numbers[2 + PHASES :].reshape(PHASES, 2, -1), sheet)
 
@@ -126,12 +126,12 @@ def unit(domain: Domain) -> float:
 
 @compiled
 class Performer(Adversary):
-    """Plays the script on its page, which Python shares and rewrites between matches."""
+    """Plays the script on its slate, which Python shares and rewrites between matches."""
 
-    def __init__(self, game: Game, contrast: Contrast, units: tuple[float, float], page: Page) -> None:
+    def __init__(self, game: Game, contrast: Contrast, units: tuple[float, float], slate: Slate) -> None:
         d, width = game.dimension, game.moves.dimension
         self.moves, self.contrast = game.moves, contrast
-        self.cue, self.ends, self.slots, self.sheet = page
+        self.cue, self.ends, self.slots, self.sheet = slate
         self.home, self.center = game.domain.center, middle(game.moves)
         self.reach, self.stride = units
         self.sign, self.level = -1.0 if game.loss.facts.linear else 1.0, isinstance(game.domain, Simplex)

@@ -21,7 +21,7 @@ from arena.referee.faults import describe
 from arena.referee.rounds import Referee
 from arena.referee.team import LocalTeam, Team
 from arena.search.contrast import contrast_for
-from arena.search.scripts import OPENING, ROUND, Page, Performer, Script, unit
+from arena.search.scripts import OPENING, ROUND, Performer, Script, Slate, unit
 from arena.sides import Player
 
 NO_CLAIM = 1e12
@@ -49,22 +49,22 @@ class Trial:
         game, rows = setting.game, None if setting.data is None else setting.data.rows
         self.setting, self.player, self.lanes = setting, player, lanes
         self.sequences = np.tile(game.moves.center if rows is None else rows[0], (lanes, game.horizon, 1))
-        self.losses, self.numbers = np.zeros((lanes, game.horizon)), np.zeros((lanes, Page.length(game)))
-        self.pages = list(map(Page.of, self.numbers, self.sequences))
+        self.losses, self.numbers = np.zeros((lanes, game.horizon)), np.zeros((lanes, Slate.length(game)))
+        self.slates = list(map(Slate.of, self.numbers, self.sequences))
         self.freeze()
 
     @cached_property
     def performers(self) -> list[Performer]:
         game, rows = self.setting.game, None if self.setting.data is None else self.setting.data.rows
         contrast, units = native(contrast_for(game, rows)), (unit(game.domain), unit(game.moves))
-        return [native(Performer(game, contrast, units, page)) for page in self.pages]
+        return [native(Performer(game, contrast, units, slate)) for slate in self.slates]
 
     def expect(self, rounds: int) -> None:
         """Get ready for so many rounds in all."""
 
     def load(self, scripts: Sequence[Script]) -> None:
-        for page, script in zip(self.pages, scripts, strict=False):
-            page.write(script)
+        for slate, script in zip(self.slates, scripts, strict=False):
+            slate.write(script)
 
     def freeze(self) -> None:
         """From now on play `sequences` as they are."""
