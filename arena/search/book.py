@@ -4,7 +4,6 @@ import json
 import math
 import random
 from functools import cache
-from itertools import chain, zip_longest
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -12,35 +11,26 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arena.arrays import Matrix
-from arena.games import GAMES, Domain, Game, Simplex
+from arena.games import GAMES, Domain, Examples, Game, Simplex
 from arena.jit import kernel
 from arena.search.scripts import AIM, COUNT, Script
 
-BOOK = Path(__file__).with_name("book.jsonl")
-SHARED = "on a simplex", "on other sets"
-"""The chapters that games share, which are made on random players."""
+BOOK = Path(__file__).with_name("chapters")
+CHAPTERS = "vectors", "simplices", "classes", "numbers"
 
 Entry: TypeAlias = dict[str, Any]
 
 
+def chapter_for(game: Game) -> str:
+    if isinstance(game.moves, Examples):
+        return "classes" if game.classifying else "numbers"
+    return "simplices" if game.domain.facts.simplex else "vectors"
+
+
 @cache
-def chapters() -> dict[str, list[Entry]]:
-    """The entries of each game and each shared chapter, the most useful first."""
-    found: dict[str, list[Entry]] = {}
-    for entry in map(json.loads, BOOK.read_text().splitlines()):
-        found.setdefault(entry.get("chapter", entry["game"]), []).append(entry)
-    return found
-
-
-def shared_by(game: Game) -> str:
-    return SHARED[not game.domain.facts.simplex]
-
-
-def entries_for(game: Game) -> list[Entry]:
-    """The game's own chapter, the one that it shares, and then the others' entries in turn."""
-    first = game.name, shared_by(game)
-    others = zip_longest(*(chapter for name, chapter in chapters().items() if name not in first))
-    return [entry for entry in chain(*(chapters().get(name, []) for name in first), *others) if entry]
+def entries(chapter: str) -> list[Entry]:
+    """The first are of most use together. Each one's `kin` are the places of those that hurt the same players."""
+    return list(map(json.loads, (BOOK / f"{chapter}.jsonl").read_text().splitlines()))
 
 
 def write(game: Game, script: Script) -> Entry:
@@ -57,9 +47,7 @@ def read(game: Game, entry: Entry, luck: random.Random | None = None) -> Script:
     table = np.array([slot for phase in phases for slot in (*phase, idle)[:2]], float)
     axes, growth = np.minimum(np.arange(d), known - 1), 0.5
     if luck:
-        pool = luck.choice((range(known), [luck.randrange(known)]))
-        axes = np.array(sorted(luck.sample(range(known), min(d, known))) + luck.choices(pool, k=max(0, d - known)))
-        growth = luck.choice((0.0, 0.5, 0.5, 1.0))
+        axes, growth = _axes(luck, d, known, game.domain.facts.simplex), luck.choice((0.0, 1.0, luck.random()))
     slots = np.zeros((len(table), AIM + d + game.moves.dimension))
     slots[:, :AIM], aims = table[:, :AIM], table[:, AIM : AIM + known]
     if isinstance(game.domain, Simplex) and GAMES[entry["game"]].domain == "simplex":
@@ -74,12 +62,20 @@ def read(game: Game, entry: Entry, luck: random.Random | None = None) -> Script:
     return script.carried(game.horizon, growth)
 
 
+def _axes(luck: random.Random, d: int, known: int, simplex: bool) -> NDArray[np.int64]:
+    """Which of an entry's axes each of the game's follows. Off a simplex, `known` stands for none."""
+    if d <= known:
+        return np.array(sorted(luck.sample(range(known), d)))
+    ways = [np.arange(d) % known, [luck.randrange(known)] * d, luck.choices(range(known), k=d), [known] * d]
+    return np.append(np.arange(known), luck.choice(ways[: 4 - simplex])[known:])
+
+
 def _refit(domain: Domain, vectors: Matrix, axes: NDArray[np.int64]) -> Matrix:
     """Vectors on other axes, each as far out in the set as it was."""
-    facts = domain.facts
+    facts, vectors = domain.facts, np.concatenate([vectors, np.zeros((len(vectors), 1))], axis=1)
     if facts.box:
         return vectors[:, axes]
-    return _stretched(np.ascontiguousarray(vectors), axes, not (facts.simplex or facts.norm == 1), not facts.simplex)
+    return _stretched(vectors, axes, not (facts.simplex or facts.norm == 1), not facts.simplex)
 
 
 @kernel

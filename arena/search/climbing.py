@@ -1,6 +1,7 @@
 """Hill climbing over scripts. It is a heuristic: it finds lower bounds on the worst case."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from itertools import chain
 from typing import NamedTuple
 
@@ -9,7 +10,8 @@ from arena.search.scripts import Script
 
 _TOLL = 1e-5
 """The share of its score that a script pays for each of its numbers. Idle ones would waste the edits."""
-_WIDTHS = 8, 4, 2, 1, 1
+_NOTABLE = 2e-4
+_WIDTHS = 4, 2, 1, 1
 
 
 class Rated(NamedTuple):
@@ -46,8 +48,10 @@ class Climber:
         editor, script = self.editor, self.best.script
         scripts = [script] * (self.noisy and count > 1) + self.hunches[: count // 2]
         while len(scripts) < count:
-            if editor.luck.random() < 0.06:
+            if (draw := editor.luck.random()) < 0.06:
                 scripts.append(editor.cross(*editor.luck.sample([script, editor.luck.choice(self.mates)], 2)))
+            elif draw < 0.12:
+                scripts.append(editor.blend(script, editor.luck.choice(self.mates)))
             else:
                 scripts.append(editor.edit(script))
         return scripts
@@ -57,10 +61,13 @@ class Climber:
         parent = edits[0] if edits[0].script is self.best.script else self.best
         helped = sorted((each for each in edits if each.merit > parent.merit), key=lambda each: -each.merit)
         self.best, self.hunches = helped[0] if helped else parent, []
-        alike = [each.script for each in helped if len(each.script.ends) == len(parent.script.ends)]
+        notable = (each.script for each in helped if each.score - parent.score > _NOTABLE * abs(parent.score))
+        alike = [script for script in notable if len(script.ends) == len(parent.script.ends)]
         if alike and alike[0] is self.best.script:
-            steps = [*((each, 1.0) for each in alike[:4]), (alike[0], 3.0)]
-            self.hunches = [self.editor.onward(alike[0], parent.script, each, factor) for each, factor in steps]
+            onward = partial(self.editor.onward, parent.script)
+            merged = [onward(alike[:count]) for count in range(2, min(len(alike), 5) + 1)]
+            paired = [onward([alike[0], each]) for each in alike[2:4]]
+            self.hunches = [*merged[:1], onward(alike[:1], 2.0), onward(alike[:1], 4.0), *merged[1:], *paired]
 
 
 def climb(rate: Rate, editor: Editor, starts: Sequence[Rated], trials: int, lanes: int, noisy: bool) -> list[Rated]:

@@ -3,7 +3,7 @@
 import math
 import random
 from bisect import bisect
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import accumulate, pairwise
 
@@ -32,13 +32,16 @@ class Editor:
         self.blank = Script.of(game, np.zeros((0, game.moves.dimension)))
         edits = {
             self._shift: 5,
-            self._retouch: 16,
+            self._warp: 3,
+            self._retouch: 14,
             self._split: 2,
-            self._insert: 1.5,
-            self._drop: 0.5,
+            self._ease: 1.5,
+            self._insert: 1,
+            self._drop: 1.5,
             self._copy: 0.5,
-            self._together: 1.5,
-            self._open: 1,
+            self._together: 2,
+            self._throughout: 2,
+            self._open: 0.5,
         }
         self.edits, self.odds = list(edits), list(accumulate(edits.values()))
 
@@ -77,12 +80,24 @@ class Editor:
             return self.edit(head)
         return Script(ends, np.concatenate([head.slots[:before], tail.slots[after:]]), head.opening[:cut]).tidy()
 
-    def onward(self, script: Script, start: Script, end: Script, factor: float) -> Script:
-        """The script, changed by a multiple of the change from `start` to `end`. All have as many phases."""
-        slots = script.slots + factor * (end.slots - start.slots)
+    def blend(self, script: Script, mate: Script) -> Script:
+        """Bring one phase, or all, nearer to what the mate does at that time, or further from it."""
+        slots, starts, share = script.slots.copy(), (0, *script.ends), self.luck.choice((1.0, 0.5, 0.2, -0.2, -0.5))
+        for i in [self._live(script)] if share == 1 or self.luck.random() < 0.6 else range(len(slots)):
+            theirs = mate.slots[bisect(mate.ends, (starts[i] + script.ends[i]) // 2)]
+            first = COUNT if share == 1 else SIZE
+            slots[i, :, first:] += share * (theirs - slots[i])[:, first:]
+        return self.edit(script) if np.array_equal(slots, script.slots) else script._replace(slots=slots)
+
+    def onward(self, script: Script, edits: Sequence[Script], factor: float = 1.0) -> Script:
+        """The script with all these edits of it at once, each taken so many times. All have as many phases."""
+        slots = script.slots + factor * sum(each.slots - script.slots for each in edits)
         slots[:, :, COUNT] = np.maximum(slots[:, :, COUNT].round(), (1, 0))
-        ends = (own + round(factor * (b - a)) for own, a, b in zip(script.ends, start.ends, end.ends, strict=True))
-        return Script(tuple(sorted(min(max(end, 0), self.horizon) for end in ends)), slots, script.opening).tidy()
+        moved = zip(script.ends, *(each.ends for each in edits), strict=True)
+        return self._ending(edits[0]._replace(slots=slots), (own + factor * sum(end - own for end in ends) for own, *ends in moved)).tidy()
+
+    def _ending(self, script: Script, ends: Iterable[float]) -> Script:
+        return script._replace(ends=tuple(sorted(min(max(round(end), 0), self.horizon) for end in ends)))
 
     def _landmarks(self, domain: Domain) -> list[Vector]:
         """Extreme points of a set. Most lie along few axes, so that a script's phases often fit each other."""
@@ -173,8 +188,15 @@ class Editor:
         room = min(ends[i] - (ends[i - 1] if i else 0), ends[i + 1] - ends[i])
         shift = self._length(luck.choice((room, room, self.horizon / 2))) * luck.choice((-1, 1))
         for j in luck.choice(([i], [i], range(i + 1), range(i, len(ends) - 1))):
-            ends[j] = min(max(ends[j] + shift, 0), self.horizon)
-        return script._replace(ends=tuple(sorted(ends)))
+            ends[j] += shift
+        return self._ending(script, ends)
+
+    def _warp(self, script: Script) -> Script:
+        """Stretch the phases before a long one, those after it, or both."""
+        horizon, i, factor = self.horizon, self._live(script), math.exp(self._step())
+        early, late = self.luck.choice(((1, factor), (1, factor), (factor, 1), (factor, factor)))
+        ends = (end * early if j < i else horizon - (horizon - end) * late for j, end in enumerate(script.ends))
+        return self._ending(script, ends)
 
     def _retouch(self, script: Script, i: int | None = None) -> Script:
         """Change one thing in one slot."""
@@ -266,6 +288,26 @@ class Editor:
             for first in (AIM, AIM + d):
                 part[:, :, [first + i, first + j]] = part[:, :, [first + i, first + j]] @ turn
         return Script(script.ends, slots, script.opening)
+
+    def _throughout(self, script: Script) -> Script:
+        """Scale one column in every phase."""
+        slots, luck = script.slots.copy(), self.luck
+        which, column = luck.choice((0, 1, slice(None))), luck.choice((COUNT, COUNT, SIZE, PULL, TURN, self.push))
+        slots[:, which, column] *= math.exp(luck.gauss() * 0.4 if column == COUNT else self._step())
+        slots[:, :, COUNT] = np.where(script.slots[:, 1:, COUNT], slots[:, :, COUNT].round().clip(1), (1, 0))
+        return script._replace(slots=slots)
+
+    def _ease(self, script: Script) -> Script:
+        """Between two phases, put one that is halfway."""
+        if len(script.ends) in (1, PHASES):
+            return self._split(script)
+        i = self.luck.randrange(len(script.ends) - 1)
+        start, cut, end = (0, *script.ends)[i : i + 3]
+        half, slots = self._length(min(cut - start, end - cut) / 2 + 0.5), script.slots
+        phase = slots[i + self.luck.randrange(2)].copy()
+        phase[:, SIZE:] = (slots[i] + slots[i + 1])[:, SIZE:] / 2
+        ends = (*script.ends[:i], cut - half, cut + half, *script.ends[i + 1 :])
+        return Script(ends, np.concatenate([slots[: i + 1], phase[None], slots[i + 1 :]]), script.opening)
 
     def _split(self, script: Script) -> Script:
         """Cut a phase in two, and change one part."""

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import cycle, islice
 from statistics import median_low
 
 import numpy as np
@@ -11,7 +10,8 @@ import numpy as np
 from arena.arrays import Matrix, Vector
 from arena.search import book
 from arena.search.annealing import Annealer, run_lengths
-from arena.search.climbing import Rate, Rated, climb, leading
+from arena.search.browsing import browse
+from arena.search.climbing import Rated, climb, leading
 from arena.search.edits import Editor
 from arena.search.objective import objective_for
 from arena.search.racing import Heat, Plan, plan_for, race
@@ -21,6 +21,7 @@ from arena.search.trials import Trial
 _CLIMB = 3000
 """The trials of one climb. A larger budget makes several, from different starts, and then one from their ends."""
 _PAGES = 1200
+_FIFTH = 5
 _KEPT = 8
 """The scripts that go on to a longer horizon, or to the last race."""
 _RACING = 300
@@ -88,7 +89,8 @@ class Stages:
             trials //= 1 + sum(plan.values())
         switches = self._switches(max(trials // 32, min(len(self.openings), trials // 8)))
         rated = rate([*given[: (trials + 1) // 2 if trials < 32 else trials // 3], *switches])
-        rated += self._pages(rate, min(_PAGES, (trials - len(rated)) // (5 if trials > 300 else 2)))
+        pages = min(_PAGES, (trials - len(rated)) // (_FIFTH if trials > 300 else 2))
+        rated += browse(self.game, rate, pages, lanes, editor.luck)
         if not rated:
             return []
         trials -= len(rated)
@@ -117,14 +119,6 @@ class Stages:
             found = annealer.anneal(annealer.start(run, kept.script.opening, self.whole), length - 1, kept.score)
             kept = max(self.rate([kept.script, Script.of(self.game, found)]), key=lambda each: each.score)
         return annealer.anneal(annealer.polish(kept.script.opening), generations - roaming, 0.0)
-
-    def _pages(self, rate: Rate, count: int) -> list[Rated]:
-        """The book's first entries, and then the best of them fitted to this size in other ways."""
-        entries = book.entries_for(self.game)[: count - count // 3]
-        rated = rate([book.read(self.game, entry) for entry in entries])
-        best = sorted(range(len(rated)), key=lambda i: -rated[i].score)[: max(1, count // 24)]
-        again = islice(cycle(best), count // 3)
-        return rated + rate([book.read(self.game, entries[i], self.editor.luck) for i in again])
 
     def _switches(self, count: int) -> list[Script]:
         """Follow each opening for one round, for √T, for a few and for all but a few, and then push one way."""
@@ -163,7 +157,7 @@ class Stages:
 
     def _probes(self) -> list[Script]:
         """The first openings and pages, on which the player shows whether it is randomized."""
-        entries = [] if self.game.data_rows else book.entries_for(self.game)[:4]
+        entries = [] if self.game.data_rows else book.entries(book.chapter_for(self.game))[:4]
         scripts = [Script.of(self.game, moves) for moves in self.openings[:2]]
         return [*scripts, *(book.read(self.game, entry) for entry in entries)][: self.trial.lanes]
 
