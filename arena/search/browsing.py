@@ -25,7 +25,11 @@ def browse(game: Game, rate: Rate, count: int, lanes: int, luck: random.Random) 
     room, everything = min(count - count // _A, len(entries)), range(len(entries))
     look(everything, min(room, lanes * round(room / _B / lanes) or room))
     while len(rated) < room:
-        look(chain(chain.from_iterable(entries[place]["kin"] for place in best()), everything), min(lanes, room - len(rated)))
+        look(
+            chain(chain.from_iterable(entries[place]["kin"] for place in best()), everything),
+            min(lanes, room - len(rated)),
+        )
+
     def peaks() -> list[int]:
         kept, near = [], set()
         for place in best():

@@ -15,7 +15,7 @@ LANES = 32
 _LANE_NUMBERS = 2**22
 _TRIALS = 12_000
 """The most in a league. At the horizons that reach it, a trial costs as much to make as to play."""
-_GEN = 16
+_GEN = 64
 _SHORT = 2000
 """Past this horizon, the search begins at shorter ones."""
 
@@ -70,4 +70,6 @@ def rungs(game: Game, budget: int) -> list[tuple[int, int]]:
 
 def lanes_for(game: Game, trials: int) -> int:
     """Fewer where trials are few, since each generation learns from the last, or where sequences are large."""
-    return max(1, min(LANES, max(min(4, trials // 16), trials // _GEN), _LANE_NUMBERS // (game.horizon * game.moves.dimension)))
+    return max(
+        1, min(LANES, max(min(4, trials // 16), trials // _GEN), _LANE_NUMBERS // (game.horizon * game.moves.dimension))
+    )

@@ -86,9 +86,8 @@ class Trial:
         self._drive([self._referee(lane, seed) for lane, seed in enumerate(seeds)], seeds)
 
     def _referee(self, lane: int, seed: int) -> Referee:
-        referee = Referee(
-            self.setting.game, self.performers[lane], self.sequences[lane], np.random.default_rng([seed, 1])
-        )
+        rng = np.random.Generator(_channel_bits(seed))
+        referee = Referee(self.setting.game, self.performers[lane], self.sequences[lane], rng)
         referee.losses, referee.lends_play = self.losses[lane], True
         return referee
 
@@ -195,7 +194,11 @@ class _Start(NamedTuple):
 
 def _generators(seed: int) -> list[np.random.BitGenerator]:
     """A lane's player and its channel draw from these."""
-    return [np.random.PCG64(seed), np.random.PCG64([seed, 1])]
+    return [np.random.PCG64(seed), _channel_bits(seed)]
+
+
+def _channel_bits(seed: int) -> np.random.BitGenerator:
+    return np.random.PCG64([seed, 1])
 
 
 def _states(generators: list[np.random.BitGenerator]) -> list[Any]:
