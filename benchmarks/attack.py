@@ -10,6 +10,7 @@ pass 5.9992, 9.6038 and 38.99 on `ogd`.
 """
 
 import csv
+import inspect
 import json
 import random
 import statistics
@@ -17,6 +18,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import arena
 from arena.games import GAMES
@@ -65,21 +67,31 @@ def longer(seed: str, count: str) -> None:
         name, dimension = list(GAMES)[turn % len(GAMES)], luck.choice((2, 3, 5, 7, 12))
         game = make_setting(name, dimension, luck.choice((40, 100, 200, 400, 1000))).game
         fit = [cls for cls in fitting(game) if cls.name not in ("constant", "ftl") and not cls.too_costly(game)]
-        plugin = f"{strangers.__file__}::{luck.choice(strangers.STRANGERS).__name__}"
-        player = plugin if turn % 2 else detuned(luck, luck.choice(fit), game)
-        size = f"-g {name} -d {dimension} -T {game.horizon}"
+        stranger = luck.choice(strangers.STRANGERS)
+        player = stranger if turn % 2 else detuned(luck, luck.choice(fit), game)
         budgets = f"--budget {league_budget(game)}", "", f"--budget {30 * league_budget(game)}"
-        league, default, long = (_found(player, f"{size} {each} --seed {i}") for i, each in enumerate(budgets))
+        league, default, long = (_found(player, game, f"{each} --seed {i}") for i, each in enumerate(budgets))
         shares.append((league / long, default / long))
         figures = f"{long:9.2f}{league / long:7.3f}{default / long:7.3f}"
-        print(f"{size:28}{Path(player).name:48}{figures}", flush=True)
+        print(f"{_size(game):28}{player.__name__ if turn % 2 else player:48}{figures}", flush=True)
     for who, column in zip(("a league", "arena attack"), zip(*shares, strict=True), strict=True):
         print(f"{who}: least {min(column):.3f}, median {statistics.median(column):.3f}")
 
 
-def _found(player: str, options: str) -> float:
-    command = [sys.executable, "-m", "arena", "attack", player, *options.split(), "-r", "100", "--trusted", "--json"]
-    return json.loads(subprocess.check_output(command))["regret"]
+def _size(game: arena.Game) -> str:
+    return f"-g {game.name} -d {game.dimension} -T {game.horizon}"
+
+
+def _found(player: str | type, game: arena.Game, options: str) -> float:
+    """Where chance enters, the mean of 1,000 further matches with the sequence found, on the same seeds for all."""
+    spec = player if isinstance(player, str) else f"{inspect.getfile(player)}::{player.__name__}"
+    command = [sys.executable, "-m", "arena", "attack", spec, *f"{_size(game)} {options} --trusted --json".split()]
+    with TemporaryDirectory() as folder:
+        found = json.loads(subprocess.check_output([*command, "--trace", trace := f"{folder}/worst.csv"]))
+        if found["regret_low"] == found["regret_high"]:
+            return found["regret"]
+        matches = (arena.play(player, f"replay:trace={trace}", game, seed=seed) for seed in range(3, 1003))
+        return statistics.mean(match.regret for match in matches)
 
 
 if __name__ == "__main__":

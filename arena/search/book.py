@@ -41,7 +41,7 @@ def write(game: Game, script: Script) -> Entry:
 
 
 def read(game: Game, entry: Entry, luck: random.Random | None = None) -> Script:
-    """Fit an entry to a game. Its last axes are left out, or the last is repeated; with `luck`, any of them are."""
+    """Fit an entry to a game. Its last axes are left out, or the last is repeated; `luck` draws other ways."""
     d, known, phases = game.dimension, entry["dimension"], entry["phases"]
     idle = [0.0] * len(phases[0][0])
     table = np.array([slot for phase in phases for slot in (*phase, idle)[:2]], float)
@@ -66,8 +66,13 @@ def _axes(luck: random.Random, d: int, known: int, simplex: bool) -> NDArray[np.
     """Which of an entry's axes each of the game's follows. Off a simplex, `known` stands for none."""
     if d <= known:
         return np.array(sorted(luck.sample(range(known), d)))
-    ways = [np.arange(d) % known, [luck.randrange(known)] * d, luck.choices(range(known), k=d), [known] * d]
-    return np.append(np.arange(known), luck.choice(ways[: 4 - simplex])[known:])
+    ways = [
+        [axis % known for axis in range(d)],
+        [luck.randrange(known)] * d,
+        luck.choices(range(known), k=d),
+        [known] * d,
+    ]
+    return np.array([*range(known), *luck.choice(ways[: 4 - simplex])[known:]])
 
 
 def _refit(domain: Domain, vectors: Matrix, axes: NDArray[np.int64]) -> Matrix:

@@ -1,51 +1,51 @@
-"""Find the book's best scripts for a player, without trying them all."""
+"""Find the book's best scripts for a player, without trying them all. It is a heuristic."""
 
 import random
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, cycle, islice
 
 from arena.games import Game
 from arena.search import book
 from arena.search.climbing import Rate, Rated
 
-_A, _B, _C, _N = 4, 2, 24, 6
+_REFITS = 6
+"""The other ways in which each of the best entries is fitted to the game's size."""
+_CLOSE = 6
+"""So many of an entry's kin are too like it to be worth a climb of their own."""
 
 
 def browse(game: Game, rate: Rate, count: int, lanes: int, luck: random.Random) -> list[Rated]:
     """Try the chapter's first entries, then the kin of the best so far, and last the best fitted in other ways."""
     entries, rated = book.entries(book.chapter_for(game)), dict[int, Rated]()
-
-    def best() -> list[int]:
-        return sorted(rated, key=lambda place: -rated[place].score)
-
-    def look(places: Iterable[int], most: int) -> None:
-        new = list(islice(_distinct(places, set(rated)), most))
-        rated.update(zip(new, rate([book.read(game, entries[place]) for place in new]), strict=True))
-
-    room, everything = min(count - count // _A, len(entries)), range(len(entries))
-    look(everything, min(room, lanes * round(room / _B / lanes) or room))
+    refits = count // 4
+    room = min(count - refits, len(entries))
     while len(rated) < room:
-        look(
-            chain(chain.from_iterable(entries[place]["kin"] for place in best()), everything),
-            min(lanes, room - len(rated)),
-        )
-
-    def peaks() -> list[int]:
-        kept, near = [], set()
-        for place in best():
-            if place not in near and not set(entries[place]["kin"][:_N]) & set(kept):
-                kept.append(place)
-                near |= set(entries[place]["kin"][:_N])
-        return kept
-
-    again = list(islice(cycle(peaks()[: max(1, count // _C)]), count // _A))
-    for place, each in zip(again, rate([book.read(game, entries[place], luck) for place in again]), strict=True):
-        rated[place] = max(rated[place], each, key=lambda each: each.score)
-    return [rated[place] for place in peaks()]
+        kin = (entries[place]["kin"] for place in _ranked(rated)) if 2 * len(rated) >= room else ()
+        places = list(islice(_unseen(chain(*kin, range(len(entries))), set(rated)), min(lanes, room - len(rated))))
+        rated.update(zip(places, rate([book.read(game, entries[place]) for place in places]), strict=True))
+    places = list(islice(cycle(_peaks(entries, rated)[: max(1, refits // _REFITS)]), refits))
+    for place, refitted in zip(places, rate([book.read(game, entries[place], luck) for place in places]), strict=True):
+        rated[place] = max(rated[place], refitted, key=lambda each: each.score)
+    return [rated[place] for place in _peaks(entries, rated)]
 
 
-def _distinct(places: Iterable[int], seen: set[int]) -> Iterator[int]:
+def _ranked(rated: dict[int, Rated]) -> list[int]:
+    return sorted(rated, key=lambda place: -rated[place].score)
+
+
+def _unseen(places: Iterable[int], seen: set[int]) -> Iterator[int]:
     for place in places:
         if place not in seen:
             seen.add(place)
             yield place
+
+
+def _peaks(entries: Sequence[book.Entry], rated: dict[int, Rated]) -> list[int]:
+    """The best first, without those that are close kin of a better one."""
+    peaks, slopes = dict[int, None](), set[int]()
+    for place in _ranked(rated):
+        close = entries[place]["kin"][:_CLOSE]
+        if place not in slopes and peaks.keys().isdisjoint(close):
+            peaks[place] = None
+            slopes.update(close)
+    return list(peaks)

@@ -15,9 +15,10 @@ LANES = 32
 _LANE_NUMBERS = 2**22
 _TRIALS = 12_000
 """The most in a league. At the horizons that reach it, a trial costs as much to make as to play."""
-_GEN = 64
 _SHORT = 2000
-"""Past this horizon, the search begins at shorter ones."""
+_SHORTEST = 180
+_FEW = range(48, 7000)
+"""Trials that gain by a start at a third of the horizon. Fewer would leave too few for either."""
 
 
 def check_size(game: Game) -> None:
@@ -29,7 +30,7 @@ def check_size(game: Game) -> None:
 def league_budget(game: Game) -> int:
     """What a league gives each player."""
     if _dear(game):  # the leader's rounds are cheaper while its moves are few
-        return min(usual_budget(game), int(260_000 * max(1, 1000 / game.horizon) ** 0.5))
+        return min(usual_budget(game), int(310_000 * max(1, 1000 / game.horizon)))
     return usual_budget(game)
 
 
@@ -56,20 +57,23 @@ def usual_budget(game: Game) -> int:
 
 
 def rungs(game: Game, budget: int) -> list[tuple[int, int]]:
-    """Horizons that grow tenfold up to the game's, each with its trials. Each gets twice the rounds of the last.
+    """Horizons that grow up to the game's, each with its trials.
 
-    Where rounds are dear and trials few, half the budget goes to a horizon at which the book can be read through.
+    Down to `_SHORT` each is a tenth of the next, and gets half its rounds. If that leaves the shortest few trials,
+    most of its rounds go to a third of it, where they make more.
     """
     horizons = [game.horizon]
-    if _dear(game) and not game.data_rows and game.horizon > max(400, budget / 600):
-        return [(each, budget // 2 // each) for each in (game.horizon // 8, game.horizon)]
     while horizons[0] > _SHORT and not game.data_rows:
         horizons.insert(0, horizons[0] // 10)
-    return [(each, budget * 2**i // (2 ** len(horizons) - 1) // each) for i, each in enumerate(horizons)]
+    shares = [budget * 2**i // (2 ** len(horizons) - 1) for i in range(len(horizons))]
+    if horizons[0] >= _SHORTEST and shares[0] // horizons[0] in _FEW and not game.data_rows:
+        kept = int(shares[0] * (1 / 6 if _dear(game) else 0.45))  # a dear round is dearer the later it comes
+        horizons[:0], shares[:1] = [horizons[0] // 3], [shares[0] - kept, kept]
+    return [(each, share // each) for each, share in zip(horizons, shares, strict=True)]
 
 
 def lanes_for(game: Game, trials: int) -> int:
     """Fewer where trials are few, since each generation learns from the last, or where sequences are large."""
     return max(
-        1, min(LANES, max(min(4, trials // 16), trials // _GEN), _LANE_NUMBERS // (game.horizon * game.moves.dimension))
+        1, min(LANES, max(trials // 32, min(trials // 16, 4)), _LANE_NUMBERS // (game.horizon * game.moves.dimension))
     )

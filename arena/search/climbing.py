@@ -11,6 +11,7 @@ from arena.search.scripts import Script
 _TOLL = 1e-5
 """The share of its score that a script pays for each of its numbers. Idle ones would waste the edits."""
 _NOTABLE = 2e-4
+"""The share of its score that an edit must gain to be followed up."""
 _WIDTHS = 4, 2, 1, 1
 
 
@@ -57,7 +58,7 @@ class Climber:
         return scripts
 
     def learn(self, edits: Sequence[Rated]) -> None:
-        """The edits that helped are tried next on the best of them, and the best is taken further."""
+        """The edits that helped are tried next all at once, and the best is taken further."""
         parent = edits[0] if edits[0].script is self.best.script else self.best
         helped = sorted((each for each in edits if each.merit > parent.merit), key=lambda each: -each.merit)
         self.best, self.hunches = helped[0] if helped else parent, []
@@ -71,7 +72,7 @@ class Climber:
 
 
 def climb(rate: Rate, editor: Editor, starts: Sequence[Rated], trials: int, lanes: int, noisy: bool) -> list[Rated]:
-    """Climb from the best 8 starts, and then from the best 4, 2 and 1 of what they reach. Returns where each ended."""
+    """Climb from the best 4 starts, and then from the best 2 and 1 of what they reach. Returns where each ended."""
     mates, reached, ended = [each.script for each in leading(starts, 32)], list(starts), list[Rated]()
     most = 1 if noisy else (lanes + 1) // 2  # a race has room for few in its last heat
     for stage, width in enumerate(_WIDTHS):

@@ -115,6 +115,8 @@ class _Hunt:
                 if count > 1 and self.judge.player.supports(short.game):
                     lower = self._stages(staging, short, count, math.inf)
                     carried = lower.scripts(count, _carry(carried, rounds))
+                    continue
+            trials += count * rounds // horizon  # so that it gains nothing by sitting that one out
         finalists = stages.finalists(trials, _carry(carried, horizon), starts)
         verdicts = self._replays(finalists)
         if checked:

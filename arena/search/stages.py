@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import starmap
 from statistics import median_low
 
 import numpy as np
@@ -21,7 +22,6 @@ from arena.search.trials import Trial
 _CLIMB = 3000
 """The trials of one climb. A larger budget makes several, from different starts, and then one from their ends."""
 _PAGES = 1200
-_FIFTH = 5
 _KEPT = 8
 """The scripts that go on to a longer horizon, or to the last race."""
 _RACING = 300
@@ -44,8 +44,11 @@ class Stages:
         self.whole = [each for each in openings if len(each) == self.game.horizon]
         """The openings that have not been cut short."""
         self.probes = self._probes()
-        self.noisy, self.luck = self._is_noisy(), self._seed()
+        first = [(losses.copy(), moves.copy()) for losses, moves in self.played(self.probes)]
+        self.noisy, self.luck = self._is_noisy(first), self._seed()
         """Whether the player's seed matters, and the one on which scripts then make their moves."""
+        for losses, moves in first if ceiling < math.inf and not self.noisy else ():
+            self._score(losses, moves)  # which may spare the shorter horizons their search
 
     def played(self, scripts: Sequence[Script], seed: int | None = None) -> Iterator[tuple[Vector, Matrix]]:
         """Each script's losses and moves, in arrays that are reused."""
@@ -61,39 +64,35 @@ class Stages:
     def rate(self, scripts: Sequence[Script], plan: Plan | None = None) -> list[Rated]:
         if self.noisy:
             return self._race(scripts, plan or plan_for(0))
-        rated, score = list[Rated](), self.objective.score
-        for script, (losses, moves) in zip(scripts, self.played(scripts), strict=True):
-            rated.append(Rated.of(score(losses, moves), script))
-            if rated[-1].score >= self.ceiling:
-                raise Reached(moves.copy())
-        return rated
+        return list(map(Rated.of, starmap(self._score, self.played(scripts)), scripts))
 
     def finalists(self, trials: int, carried: Sequence[Script], starts: Sequence[Script]) -> list[Matrix]:
         """The best script's moves, and what annealing makes of them. With data there are no scripts, only rows."""
         trials = max(0, trials - 2 * len(self.probes))
         if self.game.data_rows:
             return [self.anneal(trials, self.openings[0])]
-        given = [*carried[:6], *starts[: 1 + trials // 50], *carried[6:]]
+        starts = starts[: 1 + trials // 50]
         if self.noisy:
-            return self._contenders(trials, given)
+            return self._contenders(trials, carried, starts)
         # Annealing edits a few rounds at a time, so it repays only many trials for each round.
         annealing = int(trials * min(0.8, 0.08 * (trials / self.game.horizon) ** 0.3))
-        found = self.moves(self.scripts(trials - annealing - 1, given)[:1])
+        found = self.moves(self.scripts(trials - annealing - 1, carried, starts)[:1])
         return [*found, self.anneal(annealing, found[0])] if found else []
 
-    def scripts(self, trials: int, given: Sequence[Script]) -> list[Script]:
-        """The best scripts that these trials find, from the given ones, the book and fresh ones."""
+    def scripts(self, trials: int, carried: Sequence[Script], starts: Sequence[Script] = ()) -> list[Script]:
+        """The best scripts that these trials find, from a shorter horizon's, the starts, the book and fresh ones."""
         editor, lanes, trials = self.editor, self.trial.lanes, max(0, trials)
         rate = partial(self.rate, plan=(plan := plan_for(trials)))
         if self.noisy:  # one trial makes a script's moves, and the race takes the others
             trials //= 1 + sum(plan.values())
+        given = [*carried[:6], *starts, *carried[6:]]
         switches = self._switches(max(trials // 32, min(len(self.openings), trials // 8)))
         rated = rate([*given[: (trials + 1) // 2 if trials < 32 else trials // 3], *switches])
-        pages = min(_PAGES, (trials - len(rated)) // (_FIFTH if trials > 300 else 2))
+        pages = min(_PAGES, (trials - len(rated)) // (10 if carried else 5 if trials > 300 else 2))
+        trials -= len(rated) + pages
         rated += browse(self.game, rate, pages, lanes, editor.luck)
         if not rated:
             return []
-        trials -= len(rated)
         climbs, ends = max(1, round(math.sqrt(trials / _CLIMB))), list[Rated]()
         share = trials // (climbs + (climbs > 1))
         for turn in range(climbs):
@@ -101,8 +100,8 @@ class Stages:
             known = editor.luck.sample(rated, len(rated) // 4 * (turn % 2)) if turn else rated
             ends += climb(rate, editor, known + fresh, share - len(fresh), lanes, self.noisy)
         if climbs > 1:  # noisy scores compare only if they are from the same seeds
-            starts = rate([each.script for each in ends]) if self.noisy else ends
-            ends = climb(rate, editor, starts, share - len(ends) * self.noisy, lanes, self.noisy) + ends
+            again = rate([each.script for each in ends]) if self.noisy else ends
+            ends = climb(rate, editor, again, share - len(ends) * self.noisy, lanes, self.noisy) + ends
         return [ends[0].script, *(each.script for each in leading(ends, _KEPT) if each is not ends[0])][:_KEPT]
 
     def anneal(self, trials: int, best: Matrix) -> Matrix:
@@ -119,6 +118,11 @@ class Stages:
             found = annealer.anneal(annealer.start(run, kept.script.opening, self.whole), length - 1, kept.score)
             kept = max(self.rate([kept.script, Script.of(self.game, found)]), key=lambda each: each.score)
         return annealer.anneal(annealer.polish(kept.script.opening), generations - roaming, 0.0)
+
+    def _score(self, losses: Vector, moves: Matrix) -> float:
+        if (score := self.objective.score(losses, moves)) >= self.ceiling:
+            raise Reached(moves.copy())
+        return score
 
     def _switches(self, count: int) -> list[Script]:
         """Follow each opening for one round, for √T, for a few and for all but a few, and then push one way."""
@@ -142,15 +146,15 @@ class Stages:
             rated += map(Rated.of, race(self.trial, self.objective, self.moves(batch), heats), batch)
         return rated
 
-    def _contenders(self, trials: int, given: Sequence[Script]) -> list[Matrix]:
+    def _contenders(self, trials: int, carried: Sequence[Script], starts: Sequence[Script]) -> list[Matrix]:
         """Annealing's small gains would drown in noise, so its share goes to a last race.
 
         With too few trials for a race to tell, the best few go straight to the referee, who repeats each match.
         """
         if trials < _RACING:
-            return self.moves([*self.scripts(trials - 3, given)[:2], *given][: min(3, trials)])
+            return self.moves([*self.scripts(trials - 3, carried, starts)[:2], *carried, *starts][: min(3, trials)])
         last = trials // 10
-        found = self.moves(self.scripts(trials - last - _KEPT, given))
+        found = self.moves(self.scripts(trials - last - _KEPT, carried, starts))
         found += self.whole[:3]
         heats = [Heat.drawn(self.rng, len(found), odds, last // 2) for odds in (1, 4)]
         return [found[race(self.trial, self.objective, found, heats).argmax()]]
@@ -161,9 +165,8 @@ class Stages:
         scripts = [Script.of(self.game, moves) for moves in self.openings[:2]]
         return [*scripts, *(book.read(self.game, entry) for entry in entries)][: self.trial.lanes]
 
-    def _is_noisy(self) -> bool:
+    def _is_noisy(self, first: Sequence[tuple[Vector, Matrix]]) -> bool:
         """Whether the probes' moves cost the player notably otherwise on another seed. A mere tremor does not count."""
-        first = [(losses.copy(), moves.copy()) for losses, moves in self.played(self.probes)]
         again = self.played([Script.of(self.game, moves) for _, moves in first])
         change = max(np.abs(losses - own).sum() for (losses, _), (own, _) in zip(again, first, strict=True))
         return bool(change and change > _TREMOR * median_low(abs(self.objective.score(*each)) for each in first))

@@ -77,7 +77,7 @@ class Liar(OGD):
 
 class OneHorizon(OGD):
     def __init__(self, game, rng):
-        assert game.horizon == 2010
+        assert game.horizon == 200
         super().__init__(game, rng)
 
 
@@ -161,11 +161,18 @@ def test_a_plugin_gains_nothing_by_playing_otherwise_in_trials(tmp_path, sign, o
 def test_a_long_horizon_is_searched_through_short_ones(rounds):
     found = arena.play("ogd", "attack:budget=1.2e6", dimension=2, horizon=30_000)
     assert found.regret > 0.9 * found.bound
-    assert {horizon for horizon, _ in rounds} == {300, 3000, 30_000}
+    assert {horizon for horizon, _ in rounds} == {100, 300, 3000, 30_000}
 
 
-def test_a_forfeit_at_a_shorter_horizon_does_not_count():
-    assert arena.play(OneHorizon, "attack:budget=1e4", dimension=1, horizon=2010).status == "ok"
+def test_a_forfeit_at_a_shorter_horizon_does_not_count_and_spares_no_rounds(rounds):
+    assert arena.play(OneHorizon, "attack:budget=2e4", dimension=1, horizon=200).status == "ok"
+    # It is a plugin, so its trials are also compared with its matches.
+    assert sum(count for horizon, count in rounds if horizon == 200) == pytest.approx(20_000, rel=0.1)
+
+
+def test_a_bound_that_the_roster_reaches_spares_the_shorter_horizons(rounds):
+    found = arena.play("minimax", "attack:budget=1e5", horizon=200)
+    assert found.regret == pytest.approx(found.bound) and {horizon for horizon, _ in rounds} == {200}
 
 
 @pytest.mark.parametrize("name", ["linear", "hinge"])

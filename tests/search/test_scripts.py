@@ -76,9 +76,9 @@ def test_edited_scripts_are_well_formed_and_make_legal_moves(spec, dimension, ho
     scripts = [editor.fresh()]
     for _ in range(30):
         last, edited = scripts[-1], editor.edit(scripts[-1])
-        scripts += [editor.cross(editor.fresh(), edited), edited]
+        scripts += [editor.cross(editor.fresh(), edited), editor.blend(edited, editor.fresh()), edited]
         if len(edited.ends) == len(last.ends):
-            scripts.append(editor.onward(edited, last, edited, 3.0))
+            scripts.append(editor.onward(last, [edited, edited], 2.0))
     for script in scripts:
         well_formed(script, horizon)
     moves = played(setting, scripts[-4:]).reshape(-1, setting.game.moves.dimension)
@@ -101,13 +101,15 @@ def test_a_short_phase_grows_as_asked_at_a_longer_horizon(growth, push):
     assert script.carried(100_000, growth).ends == (100_000 - push, 100_000)
 
 
-@pytest.mark.parametrize(("spec", "dimension", "horizon"), [("linear", 1, 1), ("hinge", 3, 7), ("experts", 40, 10**6)])
+@pytest.mark.parametrize(
+    ("spec", "dimension", "horizon"),
+    [("linear", 1, 1), ("hinge", 3, 7), ("experts", 40, 10**6), ("squared:domain=simplex", 12, 500)],
+)
 def test_the_whole_book_serves_any_game_and_size(spec, dimension, horizon):
     game = make_setting(spec, dimension, horizon).game
-    scripts = [book.read(game, entry, luck) for entry in book.entries_for(game) for luck in (None, random.Random(0))]
-    assert book.chapters().keys() <= {*GAMES, *book.SHARED}
-    assert len(scripts) == 2 * len(book.BOOK.read_text().splitlines())
-    for script in scripts:
+    entries, luck = book.entries(book.chapter_for(game)), random.Random(0)
+    assert all(0 <= min(entry["kin"]) <= max(entry["kin"]) < len(entries) for entry in entries)
+    for script in (book.read(game, entry, each) for entry in entries for each in (None, luck)):
         well_formed(script, horizon)
         assert script.slots.shape[2] == AIM + dimension + game.moves.dimension
 
