@@ -1,7 +1,7 @@
 """Improve the search's book of starting scripts, on random players in random settings.
 
     python -m benchmarks.book grow SEED COUNT                   attack COUNT of them, and add what the book lacked
-    python -m benchmarks.book index SEED COUNT [CHAPTER ...]    prune, order and link each chapter on COUNT others
+    python -m benchmarks.book index SEED COUNT [CHAPTER ...]    order and link each chapter on COUNT others
 
 Several may grow the book at once, with different seeds. Index it afterwards.
 """
@@ -90,7 +90,7 @@ def save(chapter: str, entries: list[book.Entry], scores: np.ndarray) -> None:
     kin = np.argsort(-np.corrcoef(shares.T) + 2 * np.eye(len(order)), axis=1)[:, :KIN].tolist()
     lines = (line(entries[i] | {"kin": own}) for i, own in zip(order, kin, strict=True))
     (book.BOOK / f"{chapter}.jsonl").write_text("".join(lines))
-    print(f"{chapter}: {len(order)} of {len(entries)} scripts", flush=True)
+    print(f"{chapter}: {len(order)} scripts", flush=True)
 
 
 def covering(shares: np.ndarray) -> list[int]:
@@ -112,4 +112,6 @@ def line(entry: book.Entry) -> str:
 
 
 if __name__ == "__main__":
+    if len(sys.argv) < 4:
+        sys.exit(__doc__)
     {"grow": grow, "index": index}[sys.argv[1]](*sys.argv[2:])

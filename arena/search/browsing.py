@@ -14,17 +14,17 @@ _CLOSE = 6
 """So many of an entry's kin are too like it to be worth a climb of their own."""
 
 
-def browse(game: Game, rate: Rate, count: int, lanes: int, luck: random.Random) -> list[Rated]:
+def browse(game: Game, rate: Rate, count: int, generation: int, luck: random.Random) -> list[Rated]:
     """Try the chapter's first entries, then the kin of the best so far, and last the best fitted in other ways."""
     entries, rated = book.entries(book.chapter_for(game)), dict[int, Rated]()
     refits = count // 4
     room = min(count - refits, len(entries))
     while len(rated) < room:
         kin = (entries[place]["kin"] for place in _ranked(rated)) if 2 * len(rated) >= room else ()
-        places = list(islice(_unseen(chain(*kin, range(len(entries))), set(rated)), min(lanes, room - len(rated))))
+        places = list(islice(_unseen(chain(*kin, range(len(entries))), set(rated)), min(generation, room - len(rated))))
         rated.update(zip(places, rate([book.read(game, entries[place]) for place in places]), strict=True))
-    places = list(islice(cycle(_peaks(entries, rated)[: max(1, refits // _REFITS)]), refits))
-    for place, refitted in zip(places, rate([book.read(game, entries[place], luck) for place in places]), strict=True):
+    best = list(islice(cycle(_peaks(entries, rated)[: max(1, refits // _REFITS)]), refits))
+    for place, refitted in zip(best, rate([book.read(game, entries[place], luck) for place in best]), strict=True):
         rated[place] = max(rated[place], refitted, key=lambda each: each.score)
     return [rated[place] for place in _peaks(entries, rated)]
 

@@ -1,5 +1,8 @@
 """How many rounds a search plays, and at which horizons. It depends on the setting alone."""
 
+from dataclasses import replace
+from typing import NamedTuple
+
 from arena.errors import InputError
 from arena.games import Game
 from arena.jit import Handle, native
@@ -16,9 +19,9 @@ _LANE_NUMBERS = 2**22
 _TRIALS = 12_000
 """The most in a league. At the horizons that reach it, a trial costs as much to make as to play."""
 _SHORT = 2000
-_SHORTEST = 180
-_FEW = range(48, 7000)
-"""Trials that gain by a start at a third of the horizon. Fewer would leave too few for either."""
+"""Past this horizon, the search begins at shorter ones."""
+_DIVISIBLE, _FEW = 180, range(48, 7000)
+"""The least horizon, and the numbers of trials, that gain by a start on a third of the rounds."""
 
 
 def check_size(game: Game) -> None:
@@ -56,24 +59,40 @@ def usual_budget(game: Game) -> int:
     return horizon * max(round(trials), 96 if horizon <= 10_000 else 24)
 
 
-def rungs(game: Game, budget: int) -> list[tuple[int, int]]:
-    """Horizons that grow up to the game's, each with its trials.
+class Rung(NamedTuple):
+    horizon: int
+    """The one that the player is told."""
+    rounds: int
+    """How many of them a trial plays."""
+    trials: int
+    lanes: int
+    batches: int = 1
+    """How often the lanes are filled in each generation of a climb."""
 
-    Down to `_SHORT` each is a tenth of the next, and gets half its rounds. If that leaves the shortest few trials,
-    most of its rounds go to a third of it, where they make more.
+
+def rungs(game: Game, budget: int) -> list[Rung]:
+    """Horizons that grow tenfold up to the game's. Each gets twice the rounds of the last.
+
+    If the first is left with few trials, most of its rounds go to trials that stop after a third of it. Those have
+    the same horizon and lanes, so that a player cannot tell them from the others.
     """
-    horizons = [game.horizon]
+    horizons, found = [game.horizon], []
     while horizons[0] > _SHORT and not game.data_rows:
         horizons.insert(0, horizons[0] // 10)
-    shares = [budget * 2**i // (2 ** len(horizons) - 1) for i in range(len(horizons))]
-    if horizons[0] >= _SHORTEST and shares[0] // horizons[0] in _FEW and not game.data_rows:
-        kept = int(shares[0] * (1 / 6 if _dear(game) else 0.45))  # a dear round is dearer the later it comes
-        horizons[:0], shares[:1] = [horizons[0] // 3], [shares[0] - kept, kept]
-    return [(each, share // each) for each, share in zip(horizons, shares, strict=True)]
+    for i, horizon in enumerate(horizons):
+        share = budget * 2**i // (2 ** len(horizons) - 1)
+        split = i == 0 and horizon >= _DIVISIBLE and share // horizon in _FEW and not game.data_rows
+        whole = int(share * (1 / 6 if _dear(game) else 0.45)) if split else share  # late rounds are the dearest
+        lanes = lanes_for(replace(game, horizon=horizon), whole // horizon)
+        if split:
+            trials = (share - whole) // (rounds := horizon // 3)
+            batches = max(1, lanes_for(replace(game, horizon=rounds), trials) // lanes)
+            found.append(Rung(horizon, rounds, trials, lanes, batches))
+        found.append(Rung(horizon, horizon, whole // horizon, lanes))
+    return found
 
 
 def lanes_for(game: Game, trials: int) -> int:
     """Fewer where trials are few, since each generation learns from the last, or where sequences are large."""
-    return max(
-        1, min(LANES, max(trials // 32, min(trials // 16, 4)), _LANE_NUMBERS // (game.horizon * game.moves.dimension))
-    )
+    wanted = trials // 32 if trials >= 128 else min(trials // 16, 4)
+    return max(1, min(LANES, wanted, _LANE_NUMBERS // (game.horizon * game.moves.dimension)))

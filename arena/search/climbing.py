@@ -71,14 +71,16 @@ class Climber:
             self.hunches = [*merged[:1], onward(alike[:1], 2.0), onward(alike[:1], 4.0), *merged[1:], *paired]
 
 
-def climb(rate: Rate, editor: Editor, starts: Sequence[Rated], trials: int, lanes: int, noisy: bool) -> list[Rated]:
+def climb(
+    rate: Rate, editor: Editor, starts: Sequence[Rated], trials: int, generation: int, noisy: bool
+) -> list[Rated]:
     """Climb from the best 4 starts, and then from the best 2 and 1 of what they reach. Returns where each ended."""
     mates, reached, ended = [each.script for each in leading(starts, 32)], list(starts), list[Rated]()
-    most = 1 if noisy else (lanes + 1) // 2  # a race has room for few in its last heat
+    most = 1 if noisy else (generation + 1) // 2  # a race has room for few in its last heat
     for stage, width in enumerate(_WIDTHS):
         climbers = [Climber(editor, start, mates, noisy) for start in leading(reached, min(width, most))]
-        shares = [(lanes + i) // len(climbers) for i in range(len(climbers))]
-        for _ in range((trials // lanes + stage) // len(_WIDTHS)):
+        shares = [(generation + i) // len(climbers) for i in range(len(climbers))]
+        for _ in range((trials // generation + stage) // len(_WIDTHS)):
             proposals = list(map(Climber.propose, climbers, shares))
             rated = iter(rate(list(chain(*proposals))))
             for climber, own in zip(climbers, proposals, strict=True):

@@ -37,7 +37,11 @@ class Reached(Exception):
 class Stages:
     """`openings` are the roster's sequences. `ceiling` is a proved bound on the score, or infinite."""
 
-    def __init__(self, trial: Trial, openings: Sequence[Matrix], seed: int, ceiling: float = math.inf) -> None:
+    def __init__(
+        self, trial: Trial, openings: Sequence[Matrix], seed: int, ceiling: float = math.inf, batches: int = 1
+    ) -> None:
+        self.generation = trial.lanes * batches
+        """The scripts that are rated before any of them is learnt from."""
         self.trial, self.game, self.openings, self.ceiling = trial, trial.setting.game, openings, ceiling
         self.rng, self.objective = np.random.default_rng(seed), objective_for(trial.setting)
         self.editor = Editor(self.game, self._seed(), openings)
@@ -81,16 +85,17 @@ class Stages:
 
     def scripts(self, trials: int, carried: Sequence[Script], starts: Sequence[Script] = ()) -> list[Script]:
         """The best scripts that these trials find, from a shorter horizon's, the starts, the book and fresh ones."""
-        editor, lanes, trials = self.editor, self.trial.lanes, max(0, trials)
+        editor, size, trials = self.editor, self.generation, max(0, trials)
         rate = partial(self.rate, plan=(plan := plan_for(trials)))
         if self.noisy:  # one trial makes a script's moves, and the race takes the others
             trials //= 1 + sum(plan.values())
         given = [*carried[:6], *starts, *carried[6:]]
         switches = self._switches(max(trials // 32, min(len(self.openings), trials // 8)))
         rated = rate([*given[: (trials + 1) // 2 if trials < 32 else trials // 3], *switches])
-        pages = min(_PAGES, (trials - len(rated)) // (10 if carried else 5 if trials > 300 else 2))
+        # Where trials are too few to climb far, and nothing has been found yet, the book is the best hope.
+        pages = min(_PAGES, (trials - len(rated)) // (5 if carried or trials > 300 else 2))
         trials -= len(rated) + pages
-        rated += browse(self.game, rate, pages, lanes, editor.luck)
+        rated += browse(self.game, rate, pages, size, editor.luck)
         if not rated:
             return []
         climbs, ends = max(1, round(math.sqrt(trials / _CLIMB))), list[Rated]()
@@ -98,10 +103,10 @@ class Stages:
         for turn in range(climbs):
             fresh = rate([editor.fresh() for _ in range(share // (8 if turn else 12))])
             known = editor.luck.sample(rated, len(rated) // 4 * (turn % 2)) if turn else rated
-            ends += climb(rate, editor, known + fresh, share - len(fresh), lanes, self.noisy)
+            ends += climb(rate, editor, known + fresh, share - len(fresh), size, self.noisy)
         if climbs > 1:  # noisy scores compare only if they are from the same seeds
             again = rate([each.script for each in ends]) if self.noisy else ends
-            ends = climb(rate, editor, again, share - len(ends) * self.noisy, lanes, self.noisy) + ends
+            ends = climb(rate, editor, again, share - len(ends) * self.noisy, size, self.noisy) + ends
         return [ends[0].script, *(each.script for each in leading(ends, _KEPT) if each is not ends[0])][:_KEPT]
 
     def anneal(self, trials: int, best: Matrix) -> Matrix:
@@ -140,10 +145,10 @@ class Stages:
 
         Those are new each time: on fixed ones, climbing would soon fit the moves to their tosses too.
         """
-        rated, lanes = list[Rated](), self.trial.lanes
-        heats = [Heat.drawn(self.rng, lanes, odds, trials * lanes) for odds, trials in plan.items()]
-        for batch in (scripts[first : first + lanes] for first in range(0, len(scripts), lanes)):
-            rated += map(Rated.of, race(self.trial, self.objective, self.moves(batch), heats), batch)
+        rated, size = list[Rated](), self.generation
+        heats = [Heat.drawn(self.rng, size, odds, trials * size) for odds, trials in plan.items()]
+        for field in (scripts[first : first + size] for first in range(0, len(scripts), size)):
+            rated += map(Rated.of, race(self.trial, self.objective, self.moves(field), heats), field)
         return rated
 
     def _contenders(self, trials: int, carried: Sequence[Script], starts: Sequence[Script]) -> list[Matrix]:

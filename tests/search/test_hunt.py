@@ -9,6 +9,7 @@ from arena.adversaries import Attack, Replay
 from arena.jit import classes
 from arena.players import OGD
 from arena.plugins.roster import Roster
+from arena.referee.entrants import Entrant
 from arena.search.budget import league_budget, rungs
 from arena.search.edits import Editor
 from arena.search.scripts import Script
@@ -77,8 +78,19 @@ class Liar(OGD):
 
 class OneHorizon(OGD):
     def __init__(self, game, rng):
-        assert game.horizon == 200
+        assert game.horizon == 2010
         super().__init__(game, rng)
+
+
+class Fragile(OGD):
+    """Fails from its 300th match on."""
+
+    matches = 0
+
+    def update(self, feedback):
+        Fragile.matches += feedback.round == 1
+        assert Fragile.matches < 300
+        super().update(feedback)
 
 
 @pytest.fixture
@@ -100,7 +112,7 @@ def test_a_trial_scores_each_lane_as_a_match_of_its_own(player, cloned):
     moves, entrant = np.random.default_rng(0).uniform(-1, 1, (30, 1)), Roster().one("player", player)
     trial = trial_for(setting, entrant, 3)
     assert isinstance(trial, CloneTrial) == cloned
-    disguised = [DisguisedTrial(setting, entrant, 3, 2, alike) for alike in (False, True) if player is not Dice]
+    disguised = [DisguisedTrial(setting, entrant, 3, 30, 2, alike) for alike in (False, True) if player is not Dice]
     for each in (trial, *disguised):
         each.load([Script.of(setting.game, sequence) for sequence in (moves, -moves[::-1], moves)])
         each.play([1, 1, 1])
@@ -164,10 +176,35 @@ def test_a_long_horizon_is_searched_through_short_ones(rounds):
     assert {horizon for horizon, _ in rounds} == {100, 300, 3000, 30_000}
 
 
-def test_a_forfeit_at_a_shorter_horizon_does_not_count_and_spares_no_rounds(rounds):
-    assert arena.play(OneHorizon, "attack:budget=2e4", dimension=1, horizon=200).status == "ok"
-    # It is a plugin, so its trials are also compared with its matches.
-    assert sum(count for horizon, count in rounds if horizon == 200) == pytest.approx(20_000, rel=0.1)
+def test_a_forfeit_at_a_shorter_horizon_does_not_count():
+    assert arena.play(OneHorizon, "attack:budget=1e4", dimension=1, horizon=2010).status == "ok"
+
+
+def test_a_player_cannot_tell_the_trials_that_stop_early(monkeypatch, rounds):
+    teams, team = set(), Entrant.team
+
+    def noted(entrant, setting, seeds):
+        teams.add((setting.game.horizon, len(seeds)))
+        return team(entrant, setting, seeds)
+
+    monkeypatch.setattr(Entrant, "team", noted)
+    arena.play(PlainOGD, "attack:budget=4e4", dimension=1, horizon=180)
+    assert {horizon for horizon, _ in rounds} == {60, 180} and teams == {(180, 1), (180, 4)}
+
+
+@pytest.mark.parametrize("player", ["minimax", "ogd-fixed", PlainOGD])
+def test_a_trial_that_stops_early_is_the_start_of_a_match(player):
+    setting, moves = make_setting("linear", 1, 30), np.random.default_rng(0).uniform(-1, 1, (30, 1))
+    trial = trial_for(setting, Roster().one("player", player), 1, 10)
+    trial.load([Script.of(trial.setting.game, moves[:10])])
+    trial.play([0])
+    match = arena.play(player, partial(Replay, trace=moves), setting.game, trace=True)
+    assert trial.losses[0] == pytest.approx(match.trace["loss"][:10])
+
+
+def test_a_forfeit_in_a_trial_that_stops_early_counts(rounds):
+    found = arena.play(Fragile, "attack:budget=1e5", dimension=2, horizon=180)
+    assert found.status != "ok" and rounds[-1][0] == 60
 
 
 def test_a_bound_that_the_roster_reaches_spares_the_shorter_horizons(rounds):
@@ -180,7 +217,7 @@ def test_a_bound_that_the_roster_reaches_spares_the_shorter_horizons(rounds):
 def test_the_budget_is_shared_out_and_stays_practical(name, horizon):
     game = arena.make_game(name, 5, horizon)
     budget = league_budget(game)
-    assert 0.95 * budget < sum(each * trials for each, trials in rungs(game, budget)) <= budget <= 4e7
+    assert 0.95 * budget < sum(rung.rounds * rung.trials for rung in rungs(game, budget)) <= budget <= 4e7
     assert not Attack.too_costly(game) and Attack.too_costly(arena.make_game("linear", 5, 10**7))
 
 
