@@ -82,7 +82,7 @@ def rungs(game: Game, budget: int) -> list[Rung]:
     for i, horizon in enumerate(horizons):
         share = budget * 2**i // (2 ** len(horizons) - 1)
         split = i == 0 and horizon >= _DIVISIBLE and share // horizon in _FEW and not game.data_rows
-        whole = int(share * (1 / 6 if _dear(game) else 0.45)) if split else share  # late rounds are the dearest
+        whole = int(share * (1 / 3 if _dear(game) else 0.45)) if split else share  # late rounds are the dearest
         lanes = lanes_for(replace(game, horizon=horizon), whole // horizon)
         if split:
             trials = (share - whole) // (rounds := horizon // 3)
