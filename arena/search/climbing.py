@@ -12,7 +12,9 @@ _TOLL = 1e-5
 """The share of its score that a script pays for each of its numbers. Idle ones would waste the edits."""
 _NOTABLE = 2e-4
 """The share of its score that an edit must gain to be followed up."""
-_WIDTHS = 4, 2, 1, 1
+_WIDTHS = 8, 4, 2, 1, 1
+_BROAD = 2000
+"""With fewer trials, a climb leaves out the first width."""
 
 
 class Rated(NamedTuple):
@@ -74,13 +76,13 @@ class Climber:
 def climb(
     rate: Rate, editor: Editor, starts: Sequence[Rated], trials: int, generation: int, noisy: bool
 ) -> list[Rated]:
-    """Climb from the best 4 starts, and then from the best 2 and 1 of what they reach. Returns where each ended."""
+    """Climb from the best starts, and then from ever fewer of the best that they reach. Returns where each ended."""
     mates, reached, ended = [each.script for each in leading(starts, 32)], list(starts), list[Rated]()
     most = 1 if noisy else (generation + 1) // 2  # a race has room for few in its last heat
-    for stage, width in enumerate(_WIDTHS):
+    for stage, width in enumerate(widths := _WIDTHS[trials < _BROAD :]):
         climbers = [Climber(editor, start, mates, noisy) for start in leading(reached, min(width, most))]
         shares = [(generation + i) // len(climbers) for i in range(len(climbers))]
-        for _ in range((trials // generation + stage) // len(_WIDTHS)):
+        for _ in range((trials // generation + stage) // len(widths)):
             proposals = list(map(Climber.propose, climbers, shares))
             rated = iter(rate(list(chain(*proposals))))
             for climber, own in zip(climbers, proposals, strict=True):

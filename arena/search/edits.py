@@ -23,17 +23,17 @@ class Editor(Drafter):
     def __init__(self, game: Game, seed: int, openings: Sequence[Matrix]) -> None:
         super().__init__(game, seed, openings)
         edits = {
-            self._shift: 5,
-            self._warp: 3,
-            self._retouch: 14,
+            self._shift: 4,
+            self._warp: 1,
+            self._retouch: 16,
             self._split: 2,
-            self._ease: 1.5,
-            self._insert: 1,
-            self._drop: 1.5,
+            self._ease: 0.7,
+            self._insert: 2,
+            self._drop: 0.7,
             self._copy: 0.5,
-            self._together: 2,
-            self._throughout: 2,
-            self._open: 0.5,
+            self._together: 1.5,
+            self._throughout: 0.7,
+            self._open: 1,
         }
         self.edits, self.odds = list(edits), list(accumulate(edits.values()))
 

@@ -21,7 +21,7 @@ from arena.search.trials import Trial
 
 _CLIMB = 3000
 """The trials of one climb. A larger budget makes several, from different starts, and then one from their ends."""
-_PAGES = 1200
+_PAGES = 400
 _KEPT = 8
 """The scripts that go on to a longer horizon, or to the last race."""
 _RACING = 300
