@@ -87,8 +87,8 @@ class Stages:
         """The best scripts that these trials find, from a shorter horizon's, the starts, the book and fresh ones."""
         editor, size, trials = self.editor, self.generation, max(0, trials)
         rate = partial(self.rate, plan=(plan := plan_for(trials)))
-        if self.noisy:  # one trial makes a script's moves, and the race takes the others
-            trials //= 1 + sum(plan.values())
+        if self.noisy:  # one trial makes a script's moves, the race takes the others, and a short field takes more
+            trials = (trials - min(size, trials // 8)) // (1 + sum(plan.values()))
         given = [*carried[:6], *starts, *carried[6:]]
         switches = self._switches(max(trials // 32, min(len(self.openings), trials // 8)))
         rated = rate([*given[: (trials + 1) // 2 if trials < 32 else trials // 3], *switches])
