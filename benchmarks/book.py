@@ -95,7 +95,7 @@ def save(chapter: str, entries: list[book.Entry], scores: np.ndarray) -> None:
 
 def covering(shares: np.ndarray) -> list[int]:
     """Each entry is the one that adds most to those before it. When none adds much, the others begin anew."""
-    order, shares, reached = [], shares.copy(), np.zeros((len(shares), 1))
+    order, reached = [], np.zeros((len(shares), 1))
     while len(order) < shares.shape[1]:
         gains = np.maximum(shares - reached, 0).sum(axis=0)
         gains[order] = -1

@@ -4,7 +4,7 @@ import hashlib
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cache
 from numbers import Integral
 from pathlib import Path
@@ -41,6 +41,10 @@ class Setting:
     """Whether the data keeps to the game's constants. If not, no player's bound holds."""
     overtime: int = 0
     """How often a team is asked to act after the last round."""
+
+    def at_horizon(self, horizon: int) -> "Setting":
+        """Itself, if that is its horizon already."""
+        return self if horizon == self.game.horizon else replace(self, game=replace(self.game, horizon=horizon))
 
     def seed(self, league_seed: int, role: str, adversary: str, repetition: int) -> int:
         """A one-way hash, so that a player's seed reveals nothing of the adversary's. Channels do not change it."""

@@ -18,7 +18,7 @@ from arena.search.objective import ceiling
 from arena.search.scripts import Script
 from arena.search.stages import Reached, Stages
 from arena.search.story import story
-from arena.search.trials import ClaimTrial, DisguisedTrial, Stumble, Trial, at_horizon, trial_for
+from arena.search.trials import ClaimTrial, DisguisedTrial, Stumble, Trial, trial_for
 from arena.search.verdicts import Judge, Verdict, unplayed, worst
 from arena.solvers.program import SolverError
 
@@ -119,7 +119,7 @@ class _Hunt:
 
     def _shorter(self, staging: Staging, rung: Rung, carried: list[Script]) -> list[Script]:
         """The best scripts on a lower rung. The player did not enter to play at another horizon, and may fail there."""
-        told = at_horizon(self.judge.setting, rung.horizon)
+        told = self.judge.setting.at_horizon(rung.horizon)
         entered = told is self.judge.setting
         with nullcontext() if entered else suppress(Stumble):
             if rung.trials > 1 and (entered or self.judge.player.supports(told.game)):
@@ -127,7 +127,7 @@ class _Hunt:
         return carried
 
     def _stages(self, staging: Staging, rung: Rung, ceiling: float) -> Stages:
-        trial = staging(at_horizon(self.judge.setting, rung.horizon), self.judge.player, rung.lanes, rung.rounds)
+        trial = staging(self.judge.setting.at_horizon(rung.horizon), self.judge.player, rung.lanes, rung.rounds)
         trial.expect(self.budget)
         stages = Stages(trial, [moves[: rung.rounds] for moves in self.openings], self.seed, ceiling, rung.batches)
         trial.count = self._count

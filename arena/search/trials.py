@@ -3,7 +3,7 @@
 import weakref
 from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
 from typing import Any, NamedTuple
 
@@ -47,7 +47,7 @@ class Trial:
 
     def __init__(self, setting: Setting, player: Entrant, lanes: int, rounds: int | None = None) -> None:
         """With `rounds`, it plays only so many. Then `setting` ends there, and the player is `told` the whole one."""
-        self.told, self.setting = setting, at_horizon(setting, rounds or setting.game.horizon)
+        self.told, self.setting = setting, setting.at_horizon(rounds or setting.game.horizon)
         self.player, self.lanes = player, lanes
         game, rows = self.setting.game, None if setting.data is None else setting.data.rows
         self.sequences = np.tile(game.moves.center if rows is None else rows[0], (lanes, game.horizon, 1))
@@ -226,10 +226,6 @@ class _Clones:
             self.duel.play(len(losses))
             assign(self.moves[lane], moves)
             assign(self.losses[lane], losses)
-
-
-def at_horizon(setting: Setting, horizon: int) -> Setting:
-    return setting if horizon == setting.game.horizon else replace(setting, game=replace(setting.game, horizon=horizon))
 
 
 def trial_for(setting: Setting, player: Entrant, lanes: int, rounds: int | None = None) -> Trial:

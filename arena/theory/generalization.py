@@ -6,7 +6,7 @@ Cesa-Bianchi, Conconi and Gentile, On the generalization ability of on-line lear
 import inspect
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
@@ -112,7 +112,7 @@ def generalize(
         raise InputError("the bounds are for a loss that depends on one play alone, so they allow no fee")
     if setting.data is not None and horizon is None:
         share = max(1, int(TRAINING_SHARE * len(setting.data.rows)))
-        setting = replace(setting, game=replace(setting.game, horizon=share))
+        setting = setting.at_horizon(share)
     sampler = roster.one("adversary", adversary or ("iid" if setting.data is None else "shuffle"))
     learner = roster.one("player", player, setting.game)
     _require_independence(setting, sampler, learner, assume_iid)
