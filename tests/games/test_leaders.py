@@ -1,7 +1,7 @@
 import cvxpy as cp
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from arena.data import load
@@ -277,6 +277,41 @@ def test_wide_data_needs_no_newton_step(name, shape, monkeypatch):
         follower.extend(part)
         best, gap = follower.certify()
         assert gap <= 1e-7 * max(1, best)
+
+
+@pytest.mark.parametrize("name", ["hinge", "absolute"])
+@pytest.mark.parametrize("kind", ["plain", "rank-deficient", "twice"])
+def test_pivots_spare_a_leader_inside_the_domain_most_newton_steps(name, kind, monkeypatch):
+    moves, domain, search = draw(name, kind, rounds=200), Ball(4, 10.0), kinked._search
+    if kind == "twice":
+        moves[150:] = moves[:50]
+
+    def steps(few):
+        follower, rounds = leader_for(GAMES[name].loss, domain, 5, len(moves)), []
+        monkeypatch.setattr(kinked, "_FEW", few)
+        monkeypatch.setattr(kinked, "_search", lambda *arguments: rounds.append(t) or search(*arguments))
+        for t, z in enumerate(moves, 1):
+            follower.add(z)
+            f = follower.solve()
+            if t % 50 == 0:
+                assert total(name, f, moves[:t]).value == pytest.approx(least(name, domain, moves[:t]), rel=1e-6)
+        return sum(t > 50 for t in rounds)
+
+    assert steps(few=0) < steps(few=len(moves)) / 3
+
+
+@settings(max_examples=15)
+@given(st.sampled_from(["hinge", "absolute"]), st.sampled_from(KINDS), st.integers(0, 999), st.sampled_from(list(SETS)))
+def test_a_followed_kinked_leader_is_as_good_as_one_solved_afresh(name, kind, seed, shape):
+    moves, domain = draw(name, kind, seed, rounds=150), SETS[shape](50 if kind == "wide" else 4, 6.0)
+    moves = np.resize(moves, (2 * len(moves), moves.shape[1]))  # a move that comes again may be far from its kink
+    follower = leader(name, domain, moves)
+    for t, z in enumerate(moves, 1):
+        follower.add(z)
+        assert domain.contains(f := follower.solve())
+        if t % 47 == 0:
+            (fresh := leader(name, domain, moves)).extend(moves[:t])
+            assert total(name, f, moves[:t]).value == pytest.approx(fresh.certify()[0], rel=1e-6, abs=1e-6)
 
 
 def test_a_vast_domain_costs_no_digits():

@@ -6,7 +6,7 @@ from there over the domain. Each row keeps a multiplier α. Newton steps minimiz
 a = clip(α + σr); then α becomes a, and σ changes.
 
 In many dimensions a Newton step is dear, so coordinate ascent on the slopes goes first. It finishes alone unless about
-as many rows are on their kinks as f has free coordinates.
+as many rows are on their kinks as f has free coordinates. In few, after a single move, the simplex method goes first.
 """
 
 import math
@@ -17,13 +17,15 @@ from arena.arrays import Matrix, Vector
 from arena.games.domain import Domain
 from arena.games.links import Link
 from arena.jit import compiled, loop
-from arena.linalg import distance, dot
+from arena.linalg import distance, dot, norm
 from arena.solvers.leaders.base import aim
+from arena.solvers.leaders.pivots import pivot
+from arena.solvers.leaders.slopes import CHANGE, HIGH, LENGTH, LOW, MULTIPLIER, RESIDUAL, SLOPE, slack_of, tilt
 from arena.solvers.leaders.stored import StoredLeader
 from arena.solvers.leaders.table import COUNT, CURVATURE, LIVE, ROUNDING, accumulate, hessian, significant
 
-LOW, HIGH, MULTIPLIER, SLOPE, RESIDUAL, CHANGE, LENGTH = range(3, 10)
-"""Further notes on a row: low, high, α, a, r, the change in r along the last step (in `_sweep`, that in a), and ‖x‖."""
+_FEW, _MANY = 30, 40
+"""The live rows up to which a Newton step is cheap anyway, and the dimensions past which it is dear."""
 
 
 @compiled
@@ -40,22 +42,21 @@ class KinkedLeader(StoredLeader):
         """Σa·(x, y) over all rows."""
         self.squares, self.labels = np.zeros(width), 0.0
         """Σxⱼ² for each column, and Σ|y|."""
-        self.live = self.work = self.rounds = self.fresh = 0
-        """How many rows are live, rows looked at since the last sifting, moves, and moves since the last solve."""
+        self.live = self.work = self.rounds = self.fresh = self.last = 0
+        """How many rows are live, rows looked at since the last sifting, moves, moves not solved for, the last row."""
         self.loss = 0.0
-        self.stiffness, self.retry = 1.0, 0.0 if domain.dimension > 40 else math.inf
+        self.stiffness, self.retry = 1.0, 0.0 if domain.dimension > _MANY else math.inf
         """How short coordinate ascent keeps its steps in f, and the round from which it is next worth trying."""
 
     def add(self, z: Vector) -> None:
         new = self.size
-        row = self._store(z)
+        row = self.last = self._store(z)
         x, note, squares = self.rows[row], self.notes[row], self.squares
         residual = dot(self.f, x) - x[-1]
         if row == new:
             note[LOW], note[HIGH] = self.link.slope(-math.inf, x[-1]), self.link.slope(math.inf, x[-1])
             note[SLOPE], note[LENGTH] = note[HIGH if residual > 0 else LOW], math.sqrt(dot(x[:-1], x))
-            note[RESIDUAL], note[CHANGE] = residual, 0.0
-            self.notes[self.live, LIVE], self.live = row, self.live + 1
+            self._enliven(row, residual)
         accumulate(self.gradient, note[SLOPE], x, 1.0)
         for j in range(len(x)):
             squares[j] += x[j] * x[j]
@@ -65,6 +66,8 @@ class KinkedLeader(StoredLeader):
     def solve(self) -> Vector:
         d, fresh, self.fresh = len(self.f), self.fresh, 0
         if not fresh or (self.rounds > self.retry and self.size < d * d and self._ascend()):
+            return self.f.copy()
+        if fresh == 1 and self.live > _FEW and d <= _MANY and self._pivot():
             return self.f.copy()
         # The first σ smooths over about as much as the new moves will change the residuals. After a single
         # move it is quicker to go from kink to kink, as the simplex method does.
@@ -92,15 +95,9 @@ class KinkedLeader(StoredLeader):
             step = self.domain.minimize_quadratic(curvature, g, self.f) - self.f
             fall = -dot(g, step)
             share = _search(self.rows, self.notes, self.live, sigma, step, -fall, np.empty((2 * self.live, 2)))
-            f = self.f + share * step
-            strayed, self.work = distance(f, self.anchor), self.work + self.live
-            if strayed > self.leash:
-                self._tether(max(1.4 * self.leash, 2 * distance(f, self.f)))
-                continue
-            self.f, settled = f, share == 1 or fall <= slack / 100
-            damping *= 0.1 if share > 0.5 else 1.0
-            if self.work > 4 * self.size + 100:
-                self._tether(min(0.7 * self.leash, 4 * strayed))
+            if self._go(self.f + share * step):
+                settled = share == 1 or fall <= slack / 100
+                damping *= 0.1 if share > 0.5 else 1.0
         else:
             self.f = best
             self._tether(self.leash)
@@ -114,6 +111,42 @@ class KinkedLeader(StoredLeader):
         for note in self.notes[: self.size if self.wary else 0]:  # only a slope between its ends can give
             note[CURVATURE] = (note[SLOPE] - note[LOW]) * (note[HIGH] - note[SLOPE])
         return self._verdict(self.loss, gap, self.gradient[1], self.live)
+
+    def _enliven(self, row: int, residual: float) -> None:
+        self.notes[row, RESIDUAL], self.notes[row, CHANGE] = residual, 0.0
+        self.notes[self.live, LIVE], self.live = row, self.live + 1
+
+    def _pivot(self) -> bool:
+        """Try the simplex method, if the slopes balance without the last move, and say whether that closed the gap."""
+        x, note, d = self.rows[self.last], self.notes[self.last], len(self.f)
+        before = self.gradient[0, :d] - note[SLOPE] * x[:d]
+        if not note[SLOPE] or norm(before) * self.domain.diameter > 10 * aim(self.loss):
+            return False
+        if note[COUNT] > 1 and self.last not in self.notes[: self.live, LIVE]:
+            self._enliven(self.last, dot(self.f, x) - x[-1])
+        tilt(self.gradient, x, note, note[SLOPE] * (1 - 1 / note[COUNT]))
+        while True:
+            f = pivot(self.rows, self.notes, self.live, self.f, self.gradient, aim(self.loss) / 10)
+            if not len(f):
+                return False
+            if self.domain.excess(f) != 0 and (self.live == self.size or distance(f, self.anchor) <= self.leash):
+                return False
+            if self._go(f):
+                break
+        slack = _measure(self.rows, self.notes, self.live, f)
+        self.loss = slack + dot(f, self.gradient[0]) - self.gradient[0, -1]
+        return self._gap(significant(self.gradient, d, ROUNDING / 4), slack) <= aim(self.loss)
+
+    def _go(self, f: Vector) -> bool:
+        """Go to f, or else lengthen the leash that keeps it out of reach."""
+        strayed, self.work = distance(f, self.anchor), self.work + self.live
+        if strayed > self.leash:
+            self._tether(max(1.4 * self.leash, 2 * distance(f, self.f)))
+            return False
+        self.f = f
+        if self.work > 4 * self.size + 100:
+            self._tether(min(0.7 * self.leash, 4 * strayed))
+        return True
 
     def _ascend(self) -> bool:
         """Alternate sweeps over the slopes with projected steps in f, and say whether that closed the gap.
@@ -180,6 +213,17 @@ def _sift(
 
 
 @loop
+def _measure(rows: Matrix, notes: Matrix, live: int, f: Vector) -> float:
+    """Note the live rows' residuals, and return the slack."""
+    slack = 0.0
+    for k in range(live):
+        i = int(notes[k, LIVE])
+        notes[i, RESIDUAL] = dot(f, rows[i]) - rows[i, -1]
+        slack += slack_of(notes[i])
+    return slack
+
+
+@loop
 def _sweep(rows: Matrix, notes: Matrix, live: int, stiffness: float, f: Vector, g: Vector, seed: int) -> float:
     """Give each live row, in a shuffled order, its best slope while f gives way to the gradient g like a spring.
 
@@ -217,10 +261,9 @@ def _expand(rows: Matrix, notes: Matrix, live: int, share: float, adopt: bool, s
         wanted = note[MULTIPLIER] + sigma * r
         slope = min(max(wanted, note[LOW]), note[HIGH])
         if slope != note[SLOPE]:
-            accumulate(gradient, count * note[SLOPE], rows[i], -1.0)
-            accumulate(gradient, count * slope, rows[i], 1.0)
-        note[SLOPE], note[CURVATURE] = slope, count * sigma if slope == wanted else 0.0
-        slack += count * (max(note[LOW] * r, note[HIGH] * r) - slope * r)
+            tilt(gradient, rows[i], note, slope)
+        note[CURVATURE] = count * sigma if slope == wanted else 0.0
+        slack += slack_of(note)
     return slack
 
 
