@@ -1,8 +1,5 @@
 """How many rounds a search plays, and at which horizons. It depends on the setting alone."""
 
-from dataclasses import replace
-from typing import NamedTuple
-
 from arena.errors import InputError
 from arena.games import Game
 from arena.jit import Handle, native
@@ -20,8 +17,6 @@ _TRIALS = 12_000
 """The most in a league. At the horizons that reach it, a trial costs as much to make as to play."""
 _SHORT = 2000
 """Past this horizon, the search begins at shorter ones."""
-_DIVISIBLE, _FEW = 180, range(48, 7000)
-"""The least horizon, and the numbers of trials, that gain by a start on a third of the rounds."""
 
 
 def check_size(game: Game) -> None:
@@ -33,12 +28,12 @@ def check_size(game: Game) -> None:
 def league_budget(game: Game) -> int:
     """What a league gives each player."""
     if _dear(game):  # the leader's rounds are cheaper while its moves are few
-        return min(usual_budget(game), int(310_000 * max(1, 1000 / game.horizon)))
+        return min(usual_budget(game), int(1_200_000 * max(1, 1000 / game.horizon)))
     return usual_budget(game)
 
 
 def _dear(game: Game) -> bool:
-    """The default roster has follow-the-leader there, whose worst rounds cost a thousand of anyone else's."""
+    """The default roster has follow-the-leader there, whose worst rounds cost a hundred of anyone else's."""
     link = game.loss.facts.link
     return bool(link and link.facts.kinked and game.classifying and game.horizon <= 2500)
 
@@ -59,40 +54,14 @@ def usual_budget(game: Game) -> int:
     return horizon * max(round(trials), 96 if horizon <= 10_000 else 24)
 
 
-class Rung(NamedTuple):
-    horizon: int
-    """The one that the player is told."""
-    rounds: int
-    """How many of them a trial plays."""
-    trials: int
-    lanes: int
-    batches: int = 1
-    """How often the lanes are filled in each generation of a climb."""
-
-
-def rungs(game: Game, budget: int) -> list[Rung]:
-    """Horizons that grow tenfold up to the game's. Each gets twice the rounds of the last.
-
-    If the first is left with few trials, most of its rounds go to trials that stop after a third of it. Those have
-    the same horizon and lanes, so that a player cannot tell them from the others.
-    """
-    horizons, found = [game.horizon], []
+def rungs(game: Game, budget: int) -> list[tuple[int, int]]:
+    """Horizons that grow tenfold up to the game's, each with its trials. Each gets twice the rounds of the last."""
+    horizons = [game.horizon]
     while horizons[0] > _SHORT and not game.data_rows:
         horizons.insert(0, horizons[0] // 10)
-    for i, horizon in enumerate(horizons):
-        share = budget * 2**i // (2 ** len(horizons) - 1)
-        split = i == 0 and horizon >= _DIVISIBLE and share // horizon in _FEW and not game.data_rows
-        whole = int(share * (1 / 3 if _dear(game) else 0.45)) if split else share  # late rounds are the dearest
-        lanes = lanes_for(replace(game, horizon=horizon), whole // horizon)
-        if split:
-            trials = (share - whole) // (rounds := horizon // 3)
-            batches = max(1, lanes_for(replace(game, horizon=rounds), trials) // lanes)
-            found.append(Rung(horizon, rounds, trials, lanes, batches))
-        found.append(Rung(horizon, horizon, whole // horizon, lanes))
-    return found
+    return [(each, budget * 2**i // (2 ** len(horizons) - 1) // each) for i, each in enumerate(horizons)]
 
 
 def lanes_for(game: Game, trials: int) -> int:
     """Fewer where trials are few, since each generation learns from the last, or where sequences are large."""
-    wanted = trials // 32 if trials >= 128 else min(trials // 16, 4)
-    return max(1, min(LANES, wanted, _LANE_NUMBERS // (game.horizon * game.moves.dimension)))
+    return max(1, min(LANES, trials // 16, _LANE_NUMBERS // (game.horizon * game.moves.dimension)))

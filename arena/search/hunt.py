@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import TypeAlias
@@ -13,7 +13,7 @@ from arena.arrays import Matrix
 from arena.referee.entrants import Entrant, Setting
 from arena.referee.meeting import lock_step
 from arena.referee.pairing import Pairing
-from arena.search.budget import Rung, rungs
+from arena.search.budget import lanes_for, rungs
 from arena.search.objective import ceiling
 from arena.search.scripts import Script
 from arena.search.stages import Reached, Stages
@@ -23,7 +23,7 @@ from arena.search.verdicts import Judge, Verdict, unplayed, worst
 from arena.solvers.program import SolverError
 
 Progress: TypeAlias = Callable[[int, int], None]
-Staging: TypeAlias = Callable[[Setting, Entrant, int, int], Trial]
+Staging: TypeAlias = Callable[[Setting, Entrant, int], Trial]
 
 _OPENING = 20_000
 """The rounds that are kept of each of the roster's sequences but the worst."""
@@ -101,35 +101,30 @@ class _Hunt:
 
     def _search(self, staging: Staging, checked: bool) -> Verdict:
         setting, horizon = self.judge.setting, self.judge.setting.game.horizon
-        *shorter, top = rungs(setting.game, self.budget)
-        if top.trials < 2:
+        *shorter, (_, trials) = rungs(setting.game, self.budget)
+        if trials < 2:
             return self.judge.replay(self.openings[0])
-        stages = self._stages(staging, top, self.ceiling)
+        stages = self._stages(staging, setting, trials, self.ceiling)
         starts = [Script.of(setting.game, moves) for moves in self.openings]
         if checked:
             self._compare(stages, self._replays(self.openings))
         carried: list[Script] = []
-        for rung in shorter:
-            carried = self._shorter(staging, rung, carried)
-        finalists = stages.finalists(top.trials, _carry(carried, horizon), starts)
+        for rounds, count in shorter:
+            short = setting.at_horizon(rounds)
+            with suppress(Stumble):  # it did not enter to play at this horizon
+                if count > 1 and self.judge.player.supports(short.game):
+                    lower = self._stages(staging, short, count, math.inf)
+                    carried = lower.scripts(count, _carry(carried, rounds))
+        finalists = stages.finalists(trials, _carry(carried, horizon), starts)
         verdicts = self._replays(finalists)
         if checked:
             self._compare(stages, verdicts)
         return worst([self.judge.replay(self.openings[0]), *verdicts])
 
-    def _shorter(self, staging: Staging, rung: Rung, carried: list[Script]) -> list[Script]:
-        """The best scripts on a lower rung. The player did not enter to play at another horizon, and may fail there."""
-        told = self.judge.setting.at_horizon(rung.horizon)
-        entered = told is self.judge.setting
-        with nullcontext() if entered else suppress(Stumble):
-            if rung.trials > 1 and (entered or self.judge.player.supports(told.game)):
-                return self._stages(staging, rung, math.inf).scripts(rung.trials, _carry(carried, rung.rounds))
-        return carried
-
-    def _stages(self, staging: Staging, rung: Rung, ceiling: float) -> Stages:
-        trial = staging(self.judge.setting.at_horizon(rung.horizon), self.judge.player, rung.lanes, rung.rounds)
+    def _stages(self, staging: Staging, setting: Setting, trials: int, ceiling: float) -> Stages:
+        trial = staging(setting, self.judge.player, lanes_for(setting.game, trials))
         trial.expect(self.budget)
-        stages = Stages(trial, [moves[: rung.rounds] for moves in self.openings], self.seed, ceiling, rung.batches)
+        stages = Stages(trial, [moves[: setting.game.horizon] for moves in self.openings], self.seed, ceiling)
         trial.count = self._count
         return stages
 

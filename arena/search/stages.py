@@ -37,11 +37,7 @@ class Reached(Exception):
 class Stages:
     """`openings` are the roster's sequences. `ceiling` is a proved bound on the score, or infinite."""
 
-    def __init__(
-        self, trial: Trial, openings: Sequence[Matrix], seed: int, ceiling: float = math.inf, batches: int = 1
-    ) -> None:
-        self.generation = trial.lanes * batches
-        """The scripts that are rated before any of them is learnt from."""
+    def __init__(self, trial: Trial, openings: Sequence[Matrix], seed: int, ceiling: float = math.inf) -> None:
         self.trial, self.game, self.openings, self.ceiling = trial, trial.setting.game, openings, ceiling
         self.rng, self.objective = np.random.default_rng(seed), objective_for(trial.setting)
         self.editor = Editor(self.game, self._seed(), openings)
@@ -85,7 +81,7 @@ class Stages:
 
     def scripts(self, trials: int, carried: Sequence[Script], starts: Sequence[Script] = ()) -> list[Script]:
         """The best scripts that these trials find, from a shorter horizon's, the starts, the book and fresh ones."""
-        editor, size, trials = self.editor, self.generation, max(0, trials)
+        editor, size, trials = self.editor, self.trial.lanes, max(0, trials)
         rate = partial(self.rate, plan=(plan := plan_for(trials)))
         if self.noisy:  # one trial makes a script's moves, the race takes the others, and a short field takes more
             trials = (trials - min(size, trials // 8)) // (1 + sum(plan.values()))
@@ -145,7 +141,7 @@ class Stages:
 
         Those are new each time: on fixed ones, climbing would soon fit the moves to their tosses too.
         """
-        rated, size = list[Rated](), self.generation
+        rated, size = list[Rated](), self.trial.lanes
         heats = [Heat.drawn(self.rng, size, odds, trials * size) for odds, trials in plan.items()]
         for field in (scripts[first : first + size] for first in range(0, len(scripts), size)):
             rated += map(Rated.of, race(self.trial, self.objective, self.moves(field), heats), field)

@@ -45,11 +45,9 @@ class Trial:
     count: Callable[[int], None] | None = None
     """Is told the rounds of each `play`."""
 
-    def __init__(self, setting: Setting, player: Entrant, lanes: int, rounds: int | None = None) -> None:
-        """With `rounds`, it plays only so many. Then `setting` ends there, and the player is `told` the whole one."""
-        self.told, self.setting = setting, setting.at_horizon(rounds or setting.game.horizon)
-        self.player, self.lanes = player, lanes
-        game, rows = self.setting.game, None if setting.data is None else setting.data.rows
+    def __init__(self, setting: Setting, player: Entrant, lanes: int) -> None:
+        game, rows = setting.game, None if setting.data is None else setting.data.rows
+        self.setting, self.player, self.lanes = setting, player, lanes
         self.sequences = np.tile(game.moves.center if rows is None else rows[0], (lanes, game.horizon, 1))
         self.losses, self.numbers = np.zeros((lanes, game.horizon)), np.zeros((lanes, Slate.length(game)))
         self.slates = list(map(Slate.of, self.numbers, self.sequences))
@@ -78,8 +76,7 @@ class Trial:
         try:
             self._play(seeds)
         except Forfeit as forfeit:
-            whole = self.told.game.horizon, self.sequences.shape[2]
-            raise Stumble(forfeit, [np.resize(moves, whole) for moves in self.sequences]) from None
+            raise Stumble(forfeit, list(self.sequences)) from None
         if self.count:
             self.count(len(seeds) * self.setting.game.horizon)
 
@@ -96,7 +93,7 @@ class Trial:
 
     def _drive(self, referees: list[Referee], seeds: list[int]) -> None:
         game = self.setting.game
-        with closing(self.player.team(self.told, seeds)) as team:
+        with closing(self.player.team(self.setting, seeds)) as team:
             Driver(game, team, referees, "attack").play(game.horizon)
             self._finish(team)
 
@@ -108,8 +105,6 @@ class ClaimTrial(Trial):
     """Takes the player's `regret_bound_after` off its last loss, so that a lane's regret is its excess over that."""
 
     def _finish(self, team: Team) -> None:
-        if self.setting is not self.told:  # a claim is for a whole match
-            return
         leaders = [native(self.setting.game.leader()) for _ in team.bounds]
         for leader, moves in zip(leaders, self.sequences, strict=False):
             leader.extend(moves)
@@ -120,8 +115,8 @@ class ClaimTrial(Trial):
 class DisguisedTrial(Trial):
     """Every team has an ordinary match's `size` and seeds. With `alike`, all its instances also meet one sequence."""
 
-    def __init__(self, setting: Setting, player: Entrant, lanes: int, rounds: int, size: int, alike: bool) -> None:
-        super().__init__(setting, player, lanes, rounds)
+    def __init__(self, setting: Setting, player: Entrant, lanes: int, size: int, alike: bool) -> None:
+        super().__init__(setting, player, lanes)
         self.size, self.step = size, 1 if alike else size
 
     def _play(self, seeds: Sequence[int]) -> None:
@@ -131,21 +126,21 @@ class DisguisedTrial(Trial):
             while len(referees) < self.size:  # they play each move that the first referee has just written down
                 rng = np.random.default_rng([seed, len(referees)])
                 referees.append(Referee(self.setting.game, None, self.sequences[first], rng))
-            self._drive(referees, [self.told.seed(seed, "player", "trial", r) for r in range(self.size)])
+            self._drive(referees, [self.setting.seed(seed, "player", "trial", r) for r in range(self.size)])
 
 
 class CloneTrial(Trial):
     """Copies the first states of a compiled player and of the channel, without leaving compiled code."""
 
-    def __init__(self, setting: Setting, player: Entrant, lanes: int, rounds: int | None, team: LocalTeam) -> None:
+    def __init__(self, setting: Setting, player: Entrant, lanes: int, team: LocalTeam) -> None:
         """`team` makes the player for each seed, as a new one would import a plugin and load its code again."""
-        super().__init__(setting, player, lanes, rounds)
+        super().__init__(setting, player, lanes)
         weakref.finalize(self, team.close)
         self.gambles = False
         """Whether the seed matters. If not, one start serves all."""
-        self.first = (make := partial(_Start.made, self.setting.game, team))(0)
+        self.first = (make := partial(_Start.made, setting.game, team))(0)
         self.start = lru_cache(2 * lanes)(make if self.first.drew(0) else self.first.reseeded)
-        self.stand = Trial(setting, player, 1, rounds)
+        self.stand = Trial(setting, player, 1)
         """Where each lane is played in turn, so that one duel serves all."""
         self.duel = native(Duel(self.first.player, native(self.stand._referee(0, 0)), player.builtin))
         self.run = native(_Clones(self.duel, self, self.stand)).play
@@ -228,15 +223,15 @@ class _Clones:
             assign(self.losses[lane], losses)
 
 
-def trial_for(setting: Setting, player: Entrant, lanes: int, rounds: int | None = None) -> Trial:
+def trial_for(setting: Setting, player: Entrant, lanes: int) -> Trial:
     """The quickest trial that is true to the player."""
     with suppress(Forfeit, Stumble):  # a failure that is not of copying will come again, and be reported then
-        if clones := _cloning(setting, player, lanes, rounds):
+        if clones := _cloning(setting, player, lanes):
             return clones
-    return Trial(setting, player, lanes, rounds)
+    return Trial(setting, player, lanes)
 
 
-def _cloning(setting: Setting, player: Entrant, lanes: int, rounds: int | None) -> CloneTrial | None:
+def _cloning(setting: Setting, player: Entrant, lanes: int) -> CloneTrial | None:
     game, blank = setting.game, Script.of(setting.game, np.zeros((0, setting.game.moves.dimension)))
     parts = game, open_channel(game, np.random.default_rng(0))
     if hasattr(player, "limits") or not all(isinstance(native(part), Handle) for part in parts):
@@ -251,7 +246,7 @@ def _cloning(setting: Setting, player: Entrant, lanes: int, rounds: int | None) 
         trial.play([1])
         return trial.losses[:1].tobytes() + trial.sequences[:1].tobytes()
 
-    clones = CloneTrial(setting, player, lanes, rounds, team)
+    clones = CloneTrial(setting, player, lanes, team)
     true = record(clones.stand)
     clones.gambles = record(clones) != true or clones.first.drew(0)
     # If the seed does not explain a difference, copies are untrue: attributes that shared an array no longer do.

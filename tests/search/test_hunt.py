@@ -9,7 +9,6 @@ from arena.adversaries import Attack, Replay
 from arena.jit import classes
 from arena.players import OGD
 from arena.plugins.roster import Roster
-from arena.referee.entrants import Entrant
 from arena.search.budget import league_budget, rungs
 from arena.search.edits import Editor
 from arena.search.scripts import Script
@@ -82,17 +81,6 @@ class OneHorizon(OGD):
         super().__init__(game, rng)
 
 
-class Fragile(OGD):
-    """Fails from its 300th match on."""
-
-    matches = 0
-
-    def update(self, feedback):
-        Fragile.matches += feedback.round == 1
-        assert Fragile.matches < 300
-        super().update(feedback)
-
-
 @pytest.fixture
 def rounds(monkeypatch):
     """The horizon and the rounds of each batch of trials."""
@@ -112,7 +100,7 @@ def test_a_trial_scores_each_lane_as_a_match_of_its_own(player, cloned):
     moves, entrant = np.random.default_rng(0).uniform(-1, 1, (30, 1)), Roster().one("player", player)
     trial = trial_for(setting, entrant, 3)
     assert isinstance(trial, CloneTrial) == cloned
-    disguised = [DisguisedTrial(setting, entrant, 3, 30, 2, alike) for alike in (False, True) if player is not Dice]
+    disguised = [DisguisedTrial(setting, entrant, 3, 2, alike) for alike in (False, True) if player is not Dice]
     for each in (trial, *disguised):
         each.load([Script.of(setting.game, sequence) for sequence in (moves, -moves[::-1], moves)])
         each.play([1, 1, 1])
@@ -173,43 +161,16 @@ def test_a_plugin_gains_nothing_by_playing_otherwise_in_trials(tmp_path, sign, o
 def test_a_long_horizon_is_searched_through_short_ones(rounds):
     found = arena.play("ogd", "attack:budget=1.2e6", dimension=2, horizon=30_000)
     assert found.regret > 0.9 * found.bound
-    assert {horizon for horizon, _ in rounds} == {100, 300, 3000, 30_000}
+    assert {horizon for horizon, _ in rounds} == {300, 3000, 30_000}
 
 
 def test_a_forfeit_at_a_shorter_horizon_does_not_count():
     assert arena.play(OneHorizon, "attack:budget=1e4", dimension=1, horizon=2010).status == "ok"
 
 
-def test_a_player_cannot_tell_the_trials_that_stop_early(monkeypatch, rounds):
-    teams, team = set(), Entrant.team
-
-    def noted(entrant, setting, seeds):
-        teams.add((setting.game.horizon, len(seeds)))
-        return team(entrant, setting, seeds)
-
-    monkeypatch.setattr(Entrant, "team", noted)
-    arena.play(PlainOGD, "attack:budget=4e4", dimension=1, horizon=180)
-    assert {horizon for horizon, _ in rounds} == {60, 180} and teams == {(180, 1), (180, 4)}
-
-
-@pytest.mark.parametrize("player", ["minimax", "ogd-fixed", PlainOGD])
-def test_a_trial_that_stops_early_is_the_start_of_a_match(player):
-    setting, moves = make_setting("linear", 1, 30), np.random.default_rng(0).uniform(-1, 1, (30, 1))
-    trial = trial_for(setting, Roster().one("player", player), 1, 10)
-    trial.load([Script.of(trial.setting.game, moves[:10])])
-    trial.play([0])
-    match = arena.play(player, partial(Replay, trace=moves), setting.game, trace=True)
-    assert trial.losses[0] == pytest.approx(match.trace["loss"][:10])
-
-
-def test_a_forfeit_in_a_trial_that_stops_early_counts(rounds):
-    found = arena.play(Fragile, "attack:budget=1e5", dimension=2, horizon=180)
-    assert found.status != "ok" and rounds[-1][0] == 60
-
-
 def test_a_bound_that_the_roster_reaches_spares_the_shorter_horizons(rounds):
-    found = arena.play("minimax", "attack:budget=1e5", horizon=200)
-    assert found.regret == pytest.approx(found.bound) and {horizon for horizon, _ in rounds} == {200}
+    found = arena.play("minimax", "attack:budget=1e5", horizon=2010)
+    assert found.regret == pytest.approx(found.bound) and {horizon for horizon, _ in rounds} == {2010}
 
 
 @pytest.mark.parametrize("name", ["linear", "hinge"])
@@ -217,7 +178,7 @@ def test_a_bound_that_the_roster_reaches_spares_the_shorter_horizons(rounds):
 def test_the_budget_is_shared_out_and_stays_practical(name, horizon):
     game = arena.make_game(name, 5, horizon)
     budget = league_budget(game)
-    assert 0.95 * budget < sum(rung.rounds * rung.trials for rung in rungs(game, budget)) <= budget <= 4e7
+    assert 0.95 * budget < sum(each * trials for each, trials in rungs(game, budget)) <= budget <= 4e7
     assert not Attack.too_costly(game) and Attack.too_costly(arena.make_game("linear", 5, 10**7))
 
 
