@@ -17,6 +17,7 @@ _SLIGHT = 1e-9
 """Below this, a row's share in another, or a slope's distance from its end, may be rounding."""
 _FALL, _RISE, _RESIDUAL = -3, -2, -1
 """The columns after x and y. The first two are how far a row's slope, times its count, can change."""
+_ROW_BITS = 2**32 - 1
 
 
 @kernel
@@ -32,8 +33,10 @@ def pivot(rows: Matrix, notes: Matrix, live: int, start: Vector, gradient: Matri
     rest, edge = np.eye(d), np.empty(d)
     """Projects on the directions in which f stays on them all."""
     _gather(columns, rows, notes, live)
-    for _ in range(50 + 20 * d):
-        k, r = _slackest(columns, f, enough)
+    between = np.flatnonzero(columns[_FALL] * columns[_RISE])[:d]
+    """Rows whose slopes are at neither end. They enter first, as they are mostly the last basis."""
+    for turn in range(50 + 20 * d):
+        k = between[turn] if turn < len(between) else _slackest(columns, f, enough)
         if k < 0:
             for m in range(size):
                 note = notes[int(notes[basis[m], LIVE])]
@@ -41,6 +44,7 @@ def pivot(rows: Matrix, notes: Matrix, live: int, start: Vector, gradient: Matri
                     return f[:0]
             return f
         x, note = rows[int(notes[k, LIVE])], notes[int(notes[k, LIVE])]
+        r = dot(f, x) - x[-1]
         for j in range(d):
             edge[j], shares[j] = dot(rest[j], x), dot(edges[j], x) if j < size else 0.0
         reach = dot(edge, edge)
@@ -50,7 +54,7 @@ def pivot(rows: Matrix, notes: Matrix, live: int, start: Vector, gradient: Matri
         else:
             place, change = -1, columns[_RISE if r > 0 else _FALL, k]
             for m in range(size):
-                room = -columns[_FALL if r * shares[m] > 0 else _RISE, basis[m]]
+                room = -columns[_FALL if change * shares[m] > 0 else _RISE, basis[m]]
                 if abs(shares[m]) > _SLIGHT and abs(room) < abs(change * shares[m]):
                     place, change = m, room / shares[m]
             _shift(columns, rows, notes, gradient, k, change)
@@ -94,17 +98,18 @@ def _shift(columns: Matrix, rows: Matrix, notes: Matrix, gradient: Matrix, k: in
 
 
 @loop
-def _slackest(columns: Matrix, f: Vector, least: float) -> tuple[int, float]:
-    """The row with the most slack, if that is above the least, and its residual."""
-    d, found = len(f), -1
+def _slackest(columns: Matrix, f: Vector, least: float) -> int:
+    """The row with the most slack, or −1 if that is not above the least. Columns go in pairs, to spare passes."""
+    d, top = len(f), 0
     label, fall, rise, r = columns[d], columns[_FALL], columns[_RISE], columns[_RESIDUAL]
+    x, weight = columns[0], f[0] * (d % 2)
     for k in range(len(r)):
-        r[k] = -label[k]
-    for j in range(d):
-        x, weight = columns[j], f[j]
+        r[k] = weight * x[k] - label[k]
+    for j in range(d % 2, d, 2):
+        x, weight, beside, other = columns[j], f[j], columns[j + 1], f[j + 1]
         for k in range(len(r)):
-            r[k] += weight * x[k]
-    for k in range(len(r)):
-        if fall[k] * r[k] > least or rise[k] * r[k] > least:
-            found, least = k, max(fall[k] * r[k], rise[k] * r[k])
-    return found, r[found]
+            r[k] += weight * x[k] + other * beside[k]
+    for k in range(len(r)):  # positive floats are in the order of their bits, whose last ones can carry the row
+        top = max(top, np.float64(max(fall[k] * r[k], rise[k] * r[k])).view(np.int64) & ~_ROW_BITS | k)
+    k = top & _ROW_BITS
+    return k if max(fall[k] * r[k], rise[k] * r[k]) > least else -1
