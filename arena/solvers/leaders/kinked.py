@@ -6,7 +6,7 @@ from there over the domain. Each row keeps a multiplier α. Newton steps minimiz
 a = clip(α + σr); then α becomes a, and σ changes.
 
 In many dimensions a Newton step is dear, so coordinate ascent on the slopes goes first. It finishes alone unless about
-as many rows are on their kinks as f has free coordinates. In few, after a single move, the simplex method goes first.
+as many rows are on their kinks as f has free coordinates. After a single move, the simplex method is tried next.
 """
 
 import math
@@ -24,8 +24,8 @@ from arena.solvers.leaders.slopes import CHANGE, HIGH, LENGTH, LOW, MULTIPLIER, 
 from arena.solvers.leaders.stored import StoredLeader
 from arena.solvers.leaders.table import COUNT, CURVATURE, LIVE, ROUNDING, accumulate, hessian, significant
 
-_FEW, _MANY = 30, 40
-"""The live rows up to which a Newton step is cheap anyway, and the dimensions past which it is dear."""
+_FEW = 30
+"""Up to so many live rows, Newton steps are as quick as pivots."""
 
 
 @compiled
@@ -45,7 +45,7 @@ class KinkedLeader(StoredLeader):
         self.live = self.work = self.rounds = self.fresh = self.last = 0
         """How many rows are live, rows looked at since the last sifting, moves, moves not solved for, the last row."""
         self.loss = 0.0
-        self.stiffness, self.retry = 1.0, 0.0 if domain.dimension > _MANY else math.inf
+        self.stiffness, self.retry = 1.0, 0.0 if domain.dimension > 40 else math.inf
         """How short coordinate ascent keeps its steps in f, and the round from which it is next worth trying."""
 
     def add(self, z: Vector) -> None:
@@ -67,7 +67,7 @@ class KinkedLeader(StoredLeader):
         d, fresh, self.fresh = len(self.f), self.fresh, 0
         if not fresh or (self.rounds > self.retry and self.size < d * d and self._ascend()):
             return self.f.copy()
-        if fresh == 1 and self.live > _FEW and d <= _MANY and self._pivot():
+        if fresh == 1 and self.live > _FEW and self._pivot():
             return self.f.copy()
         # The first σ smooths over about as much as the new moves will change the residuals. After a single
         # move it is quicker to go from kink to kink, as the simplex method does.

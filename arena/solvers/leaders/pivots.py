@@ -110,6 +110,7 @@ def _slackest(columns: Matrix, f: Vector, least: float) -> int:
         for k in range(len(r)):
             r[k] += weight * x[k] + other * beside[k]
     for k in range(len(r)):  # positive floats are in the order of their bits, whose last ones can carry the row
-        top = max(top, np.float64(max(fall[k] * r[k], rise[k] * r[k])).view(np.int64) & ~_ROW_BITS | k)
+        bits = int(np.float64(max(fall[k] * r[k], rise[k] * r[k])).view(np.int64))
+        top = max(top, bits & ~_ROW_BITS | k)
     k = top & _ROW_BITS
     return k if max(fall[k] * r[k], rise[k] * r[k]) > least else -1
