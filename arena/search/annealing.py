@@ -115,7 +115,7 @@ class _Chain:
     def step(self, temperature: float) -> None:
         """Keep a lane with probability ∝ exp(regret/temperature), by Gumbel's trick, and edit it anew.
 
-        The other edits that beat the current sequence are tried again on the kept one.
+        The other edits that beat the current sequence are tried again on the kept one: the best, then two, and so on.
         """
         flat, scores, kept = self.flat, self.scores, 0
         for lane in range(len(flat)):
@@ -124,18 +124,21 @@ class _Chain:
                 kept = lane
         assign(self.before, flat[0])
         assign(flat[0], flat[kept])
-        for lane in range(1, len(flat)):
-            if lane == kept or scores[lane] <= scores[0] or not self._graft(lane):
+        stock = 0
+        for lane in np.argsort(-scores[1:]) + 1:
+            if lane != kept and scores[lane] > scores[0] and self._graft(lane, stock):
+                stock = lane
+            else:
                 assign(flat[lane], flat[0])
                 self.mutator.mutate(self.sequences[0], self.sequences[lane])
 
-    def _graft(self, lane: int) -> bool:
-        """Give a lane the kept moves in the rounds that its edit left alone, and say whether that changed it."""
-        edit, kept, width, changed = self.flat[lane], self.flat[0], self.sequences.shape[2], False
+    def _graft(self, lane: int, stock: int) -> bool:
+        """Give a lane another's moves in the rounds that its edit left alone, and say whether that changed it."""
+        edit, other, width, changed = self.flat[lane], self.flat[stock], self.sequences.shape[2], False
         for start in range(0, len(edit), width):
             alone = True
             for i in range(start, start + width):
                 alone = alone and edit[i] == self.before[i]
             for i in range(start, start + width * alone):
-                changed, edit[i] = changed or edit[i] != kept[i], kept[i]
+                changed, edit[i] = changed or edit[i] != other[i], other[i]
         return changed

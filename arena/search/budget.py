@@ -13,8 +13,8 @@ MAX_ROW_READS = 10**10
 LANES = 32
 """Trials that are played at once, and share the cost of starting a plugin and of each call into it."""
 _LANE_NUMBERS = 2**22
-_TRIALS = 12_000
-"""The most in a league. At the horizons that reach it, a trial costs as much to make as to play."""
+_TRIALS = 1000
+"""The most in a league for each round, of at least 12. Where that binds, a trial costs as much to make as to play."""
 _SHORT = 2000
 """Past this horizon, the search begins at shorter ones."""
 
@@ -50,8 +50,8 @@ def usual_budget(game: Game) -> int:
         return horizon * min(max(20_000 // horizon, 12), 256)
     # Forty plugins in plain Python set the limit in `linear`, whose worst cases off the simplex are the simplest.
     rounds = 1.2e6 if game.loss.facts.linear and not game.domain.facts.simplex else 2.4e6
-    trials = min(rounds * max(1, horizon / 1000) ** 0.4 / horizon, _TRIALS) * min(1.0, 10 / game.dimension)
-    return horizon * max(round(trials), 96 if horizon <= 10_000 else 24)
+    trials = min(rounds * max(1, horizon / 1000) ** 0.4 / horizon, _TRIALS * max(horizon, 12))
+    return horizon * max(round(trials * min(1.0, 10 / game.dimension)), 96 if horizon <= 10_000 else 24)
 
 
 def rungs(game: Game, budget: int) -> list[tuple[int, int]]:

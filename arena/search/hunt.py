@@ -27,8 +27,8 @@ Staging: TypeAlias = Callable[[Setting, Entrant, int], Trial]
 
 _OPENING = 20_000
 """The rounds that are kept of each of the roster's sequences but the worst."""
-_SAMPLE = 10
-"""The matches that show how much of a difference chance can make."""
+_SAMPLE, _PROOF = 10, 200
+"""The matches that show how much of a difference chance can make, and those that show it even if it seldom does."""
 
 
 class _Forfeited(Exception):
@@ -119,7 +119,7 @@ class _Hunt:
         verdicts = self._replays(finalists)
         if checked:
             self._compare(stages, verdicts)
-        return worst([self.judge.replay(self.openings[0]), *verdicts])
+        return worst(verdicts or [self.judge.replay(self.openings[0])])
 
     def _stages(self, staging: Staging, setting: Setting, trials: int, ceiling: float) -> Stages:
         trial = staging(setting, self.judge.player, lanes_for(setting.game, trials))
@@ -143,7 +143,7 @@ class _Hunt:
         for verdict, (losses, moves) in zip(verdicts, played, strict=True):
             totals, rounding = verdict.pairing.scores.total_loss, 1e-9 * np.abs(losses).sum()
             while abs(losses.sum() - totals.mean()) > rounding + 6 * totals.std() * (len(totals) >= _SAMPLE):
-                if len(totals) >= _SAMPLE:
+                if len(totals) >= _PROOF:
                     raise _TwoFaced
                 if not (verdict := self.judge.replay(moves, f"search {len(totals)}")).finished:
                     raise _Forfeited(verdict)

@@ -67,17 +67,17 @@ class Stages:
         return list(map(Rated.of, starmap(self._score, self.played(scripts)), scripts))
 
     def finalists(self, trials: int, carried: Sequence[Script], starts: Sequence[Script]) -> list[Matrix]:
-        """The best script's moves, and what annealing makes of them. With data there are no scripts, only rows."""
+        """The hardest opening, the best script's moves, and what annealing makes of them. Data allows no scripts."""
         trials = max(0, trials - 2 * len(self.probes))
         if self.game.data_rows:
-            return [self.anneal(trials, self.openings[0])]
+            return [self.openings[0], self.anneal(trials, self.openings[0])]
         starts = starts[: 1 + trials // 50]
         if self.noisy:
             return self._contenders(trials, carried, starts)
         # Annealing edits a few rounds at a time, so it repays only many trials for each round.
-        annealing = int(trials * min(0.8, 0.08 * (trials / self.game.horizon) ** 0.3))
+        annealing = int(trials * min(0.8, 0.16 * (trials / self.game.horizon) ** 0.2))
         found = self.moves(self.scripts(trials - annealing - 1, carried, starts)[:1])
-        return [*found, self.anneal(annealing, found[0])] if found else []
+        return [self.openings[0], *found, self.anneal(annealing, found[0])] if found else []
 
     def scripts(self, trials: int, carried: Sequence[Script], starts: Sequence[Script] = ()) -> list[Script]:
         """The best scripts that these trials find, from a shorter horizon's, the starts, the book and fresh ones."""
@@ -148,12 +148,13 @@ class Stages:
         return rated
 
     def _contenders(self, trials: int, carried: Sequence[Script], starts: Sequence[Script]) -> list[Matrix]:
-        """Annealing's small gains would drown in noise, so its share goes to a last race.
+        """Annealing's small gains would drown in noise, so its share goes to a last race, with the openings.
 
         With too few trials for a race to tell, the best few go straight to the referee, who repeats each match.
         """
         if trials < _RACING:
-            return self.moves([*self.scripts(trials - 3, carried, starts)[:2], *carried, *starts][: min(3, trials)])
+            best = [*self.scripts(trials - 3, carried, starts)[:2], *carried, *starts][: min(3, trials)]
+            return [self.openings[0], *self.moves(best)]
         last = trials // 10
         found = self.moves(self.scripts(trials - last - _KEPT, carried, starts))
         found += self.whole[:3]

@@ -9,6 +9,7 @@ import arena
 from arena import Player, compiled
 from arena.players import OGD
 from arena.plugins.roster import Roster
+from arena.search import hunt
 from arena.search.budget import lanes_for
 from arena.search.objective import objective_for
 from arena.search.racing import Heat, race
@@ -119,3 +120,22 @@ class GlobalDice(Player):
 def test_compiled_code_draws_from_seeded_global_generators():
     first, again, other = (arena.play(GlobalDice, "alternating", horizon=9, seed=seed).regret for seed in (0, 0, 1))
     assert first == again != other
+
+
+class Seldom(Player):
+    """In one match of twenty it stands elsewhere."""
+
+    def __init__(self, game, rng):
+        self.f = np.full(1, 0.9 if rng.random() < 0.05 else 0.0)
+
+    def act(self):
+        return self.f
+
+    def update(self, feedback):
+        pass
+
+
+def test_a_rare_toss_is_not_taken_for_playing_otherwise_in_trials(monkeypatch):
+    monkeypatch.setattr(hunt.DisguisedTrial, "play", None)
+    found = [arena.play(Seldom, "attack:budget=200", dimension=1, horizon=5, seed=seed) for seed in range(8)]
+    assert all(match.status == "ok" for match in found)
