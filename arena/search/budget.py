@@ -14,7 +14,7 @@ LANES = 32
 """Trials that are played at once, and share the cost of starting a plugin and of each call into it."""
 _LANE_NUMBERS = 2**22
 _TRIALS = 1000
-"""The most in a league for each round, of at least 12. Where that binds, a trial costs as much to make as to play."""
+"""A league's most trials for each round of the horizon, or of 12. Such short ones cost as much to make as to play."""
 _SHORT = 2000
 """Past this horizon, the search begins at shorter ones."""
 

@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from arena.arrays import Matrix
+from arena.arrays import Matrix, Vector
 from arena.referee.entrants import Entrant, Setting
 from arena.referee.meeting import lock_step
 from arena.referee.pairing import Pairing
@@ -27,8 +27,10 @@ Staging: TypeAlias = Callable[[Setting, Entrant, int], Trial]
 
 _OPENING = 20_000
 """The rounds that are kept of each of the roster's sequences but the worst."""
-_SAMPLE, _PROOF = 10, 200
-"""The matches that show how much of a difference chance can make, and those that show it even if it seldom does."""
+_SAMPLE = 10
+"""The matches that show how much of a difference chance can make."""
+_MISSES = 12
+"""So many trials in a row must differ from those by more, as a rare toss can make one differ by any amount."""
 
 
 class _Forfeited(Exception):
@@ -139,15 +141,28 @@ class _Hunt:
 
     def _compare(self, stages: Stages, verdicts: Sequence[Verdict]) -> None:
         """Raise `_TwoFaced` unless these matches' moves cost the player the same in trials, as far as chance allows."""
-        played = stages.played([Script.of(stages.game, verdict.match.moves) for verdict in verdicts])
-        for verdict, (losses, moves) in zip(verdicts, played, strict=True):
-            totals, rounding = verdict.pairing.scores.total_loss, 1e-9 * np.abs(losses).sum()
-            while abs(losses.sum() - totals.mean()) > rounding + 6 * totals.std() * (len(totals) >= _SAMPLE):
-                if len(totals) >= _PROOF:
-                    raise _TwoFaced
-                if not (verdict := self.judge.replay(moves, f"search {len(totals)}")).finished:
-                    raise _Forfeited(verdict)
-                totals = np.append(totals, verdict.pairing.scores.total_loss)
+        suspects = [(verdict.match.moves, verdict.pairing.scores.total_loss.tolist()) for verdict in verdicts]
+        for _ in range(_MISSES):
+            played = stages.played([Script.of(stages.game, moves) for moves, _ in suspects])
+            suspects = [each for each, (losses, _) in zip(suspects, played, strict=True) if self._misses(*each, losses)]
+            if not suspects:
+                return
+        raise _TwoFaced
+
+    def _misses(self, moves: Matrix, totals: list[float], losses: Vector) -> bool:
+        """Whether a trial is far from the middle half of the matches' `totals`, which are added to if they are few.
+
+        A deviation would not do: one rare toss among the matches could make it wide enough for any trial.
+        """
+        while True:
+            low, middle, high = np.percentile(totals, (25, 50, 75))
+            if abs(losses.sum() - middle) <= 1e-9 * np.abs(losses).sum() + 3 * (high - low) * (len(totals) >= _SAMPLE):
+                return False
+            if len(totals) >= _SAMPLE:
+                return True
+            if not (verdict := self.judge.replay(moves, f"search {len(totals)}")).finished:
+                raise _Forfeited(verdict)
+            totals.extend(verdict.pairing.scores.total_loss)
 
     def _count(self, rounds: int) -> None:
         self.spent += rounds

@@ -39,10 +39,10 @@ class Mutator:
         if self.rng.random() < 0.2:  # the rounds on one side often need the same edit to stay in step
             return start, horizon
         stop = min(start + self.length(self.length(horizon) if self.below(2) else horizon), horizon)
-        return 0 if self.rng.random() < 0.1 else start, stop
+        return (0 if self.rng.random() < 0.1 else start), stop
 
     def alike(self, old: Matrix, start: int, stop: int) -> np.ndarray:
-        """The rounds in and around a block whose moves are like one of its own. In a cycle they take one place."""
+        """The rounds in and around a block whose moves are like one of its own. They share a position in a cycle."""
         move, more = old[start + self.below(stop - start)], self.length(len(old))
         reach = self.set.diameter / 2 * 10 ** (-1.5 * self.rng.random())
         rounds, count = np.arange(max(start - more, 0), min(stop + more, len(old))), 0
@@ -92,7 +92,7 @@ class Mutator:
             assign(new[t], old[start + (t - start) % period])
 
     def reshape(self, kind: int, moves: Matrix, rounds: np.ndarray, alternate: bool) -> None:
-        """Shift these rounds' moves, as seen from the center of the set, and bring them back into the set."""
+        """Change these rounds' moves, as seen from the center of the set, and bring them back into the set."""
         width, turning = len(self.center), kind in (TURN, WIND)
         size = 10 ** (-2.5 * self.rng.random()) * (2 * self.below(2) - 1)
         i = self.below(self.span)

@@ -67,9 +67,9 @@ class Stages:
         return list(map(Rated.of, starmap(self._score, self.played(scripts)), scripts))
 
     def finalists(self, trials: int, carried: Sequence[Script], starts: Sequence[Script]) -> list[Matrix]:
-        """The hardest opening, the best script's moves, and what annealing makes of them. Data allows no scripts."""
+        """The hardest opening, unless it loses a race, and the best that scripts and annealing find."""
         trials = max(0, trials - 2 * len(self.probes))
-        if self.game.data_rows:
+        if self.game.data_rows:  # there are no scripts, only rows
             return [self.openings[0], self.anneal(trials, self.openings[0])]
         starts = starts[: 1 + trials // 50]
         if self.noisy:
@@ -77,7 +77,7 @@ class Stages:
         # Annealing edits a few rounds at a time, so it repays only many trials for each round.
         annealing = int(trials * min(0.8, 0.16 * (trials / self.game.horizon) ** 0.2))
         found = self.moves(self.scripts(trials - annealing - 1, carried, starts)[:1])
-        return [self.openings[0], *found, self.anneal(annealing, found[0])] if found else []
+        return [self.openings[0], *found, *(self.anneal(annealing, moves) for moves in found)]
 
     def scripts(self, trials: int, carried: Sequence[Script], starts: Sequence[Script] = ()) -> list[Script]:
         """The best scripts that these trials find, from a shorter horizon's, the starts, the book and fresh ones."""

@@ -14,7 +14,7 @@ def mutator():
     return Mutator(make_game("linear", 2, 60), np.random.default_rng(0), CYCLE, 2)
 
 
-def test_the_rounds_that_are_alike_take_one_place_in_a_cycle(mutator):
+def test_the_rounds_that_are_alike_share_a_position_in_a_cycle(mutator):
     found = [mutator.alike(np.resize(CYCLE, (60, 2)), 20, 30) for _ in range(50)]
     assert all(set(np.diff(rounds)) == {3} for rounds in found)
     assert {rounds[0] % 3 for rounds in found} == {0, 1, 2} and max(map(len, found)) == 20

@@ -158,6 +158,18 @@ def test_a_plugin_gains_nothing_by_playing_otherwise_in_trials(tmp_path, sign, o
     assert found(f"len(siblings) in (1, 3){sign}", otherwise) == pytest.approx(found("True", "0"), rel=0.01)
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_rare_toss_does_not_hide_playing_otherwise_in_trials(tmp_path, monkeypatch, seed):
+    source = TWO_FACED.replace("REAL", "len(siblings) in (1, 10) and not self.toss").replace("ELSE", "0 * self.total")
+    toss = "rng):\n        self.toss = rng.random() < 0.1"
+    (path := tmp_path / "masked.py").write_text(source.replace("rng):", toss))
+    disguised, play = [], DisguisedTrial._play
+    monkeypatch.setattr(DisguisedTrial, "_play", lambda *arguments: disguised.append(play(*arguments)))
+    setting, player = make_setting("linear", 2, 10), Roster(trusted=True).one("player", path)
+    Attack(setting.game, np.random.default_rng(0), budget=400).meet(setting, [player], seed, 10)
+    assert disguised
+
+
 def test_a_long_horizon_is_searched_through_short_ones(rounds):
     found = arena.play("ogd", "attack:budget=1.2e6", dimension=2, horizon=30_000)
     assert found.regret > 0.9 * found.bound

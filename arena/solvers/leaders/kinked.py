@@ -19,7 +19,7 @@ from arena.games.links import Link
 from arena.jit import compiled, loop
 from arena.linalg import distance, dot, norm
 from arena.solvers.leaders.base import aim
-from arena.solvers.leaders.pivots import pivot
+from arena.solvers.leaders.pivots import pivoted
 from arena.solvers.leaders.slopes import CHANGE, HIGH, LENGTH, LOW, MULTIPLIER, RESIDUAL, SLOPE, slack_of, tilt
 from arena.solvers.leaders.stored import StoredLeader
 from arena.solvers.leaders.table import COUNT, CURVATURE, LIVE, ROUNDING, accumulate, hessian, significant
@@ -117,19 +117,23 @@ class KinkedLeader(StoredLeader):
         self.notes[self.live, LIVE], self.live = row, self.live + 1
 
     def _pivot(self) -> bool:
-        """Try the simplex method, if the slopes balance without the last move, and say whether that closed the gap."""
+        """Try the simplex method, if the slopes balance without the last move, and say whether that closed the gap.
+
+        If not, Newton steps go on from the slopes that it leaves.
+        """
         x, note, d = self.rows[self.last], self.notes[self.last], len(self.f)
-        before = self.gradient[0, :d] - note[SLOPE] * x[:d]
-        if not note[SLOPE] or norm(before) * self.domain.diameter > 10 * aim(self.loss):
+        imbalance, size = norm(self.gradient[0, :d] - note[SLOPE] * x[:d]), norm(self.gradient[1, :d])
+        if not note[SLOPE] or imbalance > min(10 * aim(self.loss) / self.domain.diameter, 1e-6 * size):
             return False
         if note[COUNT] > 1 and self.last not in self.notes[: self.live, LIVE]:
             self._enliven(self.last, dot(self.f, x) - x[-1])
         tilt(self.gradient, x, note, note[SLOPE] * (1 - 1 / note[COUNT]))
         while True:
-            f = pivot(self.rows, self.notes, self.live, self.f, self.gradient, aim(self.loss) / 10)
+            f = pivoted(self.rows, self.notes, self.live, self.f, self.gradient, aim(self.loss) / 10)
             if not len(f):
                 return False
-            if self.domain.excess(f) != 0 and (self.live == self.size or distance(f, self.anchor) <= self.leash):
+            final = self.live == self.size or distance(f, self.anchor) <= self.leash  # no other row could change it
+            if final and self.domain.excess(f) != 0:
                 return False
             if self._go(f):
                 break

@@ -15,13 +15,13 @@ from arena.solvers.leaders.table import COUNT, LIVE
 
 _SLIGHT = 1e-9
 """Below this, a row's share in another, or a slope's distance from its end, may be rounding."""
-_FALL, _RISE, _RESIDUAL = -3, -2, -1
+_FALL, _RISE, _SCRATCH = -3, -2, -1
 """The columns after x and y. The first two are how far a row's slope, times its count, can change."""
 _ROW_BITS = 2**32 - 1
 
 
 @kernel
-def pivot(rows: Matrix, notes: Matrix, live: int, start: Vector, gradient: Matrix, enough: float) -> Vector:
+def pivoted(rows: Matrix, notes: Matrix, live: int, start: Vector, gradient: Matrix, enough: float) -> Vector:
     """The point at which no live row has more slack than is `enough`. The slopes must balance at first.
 
     It is empty if the point is hard to find, or one of many: this method would choose a far one.
@@ -101,7 +101,7 @@ def _shift(columns: Matrix, rows: Matrix, notes: Matrix, gradient: Matrix, k: in
 def _slackest(columns: Matrix, f: Vector, least: float) -> int:
     """The row with the most slack, or −1 if that is not above the least. Columns go in pairs, to spare passes."""
     d, top = len(f), 0
-    label, fall, rise, r = columns[d], columns[_FALL], columns[_RISE], columns[_RESIDUAL]
+    label, fall, rise, r = columns[d], columns[_FALL], columns[_RISE], columns[_SCRATCH]
     x, weight = columns[0], f[0] * (d % 2)
     for k in range(len(r)):
         r[k] = weight * x[k] - label[k]
