@@ -1,7 +1,7 @@
 """The adversary that maximizes regret."""
 
 import math
-from functools import cache
+from functools import cache, lru_cache
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -145,13 +145,17 @@ class ConicBalls(Balls):
 
     def __init__(self, game: Game) -> None:
         super().__init__(game.domain, game.moves, game.horizon)
-        self.program = _step_program()
 
     def cosine(self, ahead: float, aside: float, size: float, later: float) -> float:
-        # On the sphere ‖S + z‖² + later = c + 2⟨S,z⟩. Clarabel needs the root scaled to about 1.
-        c = size**2 + 1 + later
-        z = self.program(np.array([ahead, aside, 2 * size / c, math.sqrt(c)]))
-        return min(max(float(z[0]), -1.0), 1.0)
+        return _solved_cosine(ahead, aside, size, later)
+
+
+@lru_cache(1)  # a deterministic player's repetitions all ask the same in turn
+def _solved_cosine(ahead: float, aside: float, size: float, later: float) -> float:
+    # On the sphere ‖S + z‖² + later = c + 2⟨S,z⟩. Clarabel needs the root scaled to about 1.
+    c = size**2 + 1 + later
+    z = _step_program()(np.array([ahead, aside, 2 * size / c, math.sqrt(c)]))
+    return min(max(float(z[0]), -1.0), 1.0)
 
 
 @cache

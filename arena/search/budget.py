@@ -49,7 +49,7 @@ def usual_budget(game: Game) -> int:
     if not isinstance(native(game), Handle):  # each round goes through Python, and often through cvxpy
         return horizon * min(max(20_000 // horizon, 12), 256)
     # Forty plugins in plain Python set the limit in `linear`, whose worst cases off the simplex are the simplest.
-    rounds = 1.2e6 if game.loss.facts.linear and not game.domain.facts.simplex else 2.4e6
+    rounds = 8e5 if game.loss.facts.linear and not game.domain.facts.simplex else 2.4e6
     trials = min(rounds * max(1, horizon / 1000) ** 0.4 / horizon, _TRIALS * max(horizon, 12))
     return horizon * max(round(trials * min(1.0, 10 / game.dimension)), 96 if horizon <= 10_000 else 24)
 

@@ -108,8 +108,6 @@ class _Hunt:
             return self.judge.replay(self.openings[0])
         stages = self._stages(staging, setting, trials, self.ceiling)
         starts = [Script.of(setting.game, moves) for moves in self.openings]
-        if checked:
-            self._compare(stages, self._replays(self.openings))
         carried: list[Script] = []
         for rounds, count in shorter:
             short = setting.at_horizon(rounds)
@@ -120,7 +118,7 @@ class _Hunt:
         finalists = stages.finalists(trials, _carry(carried, horizon), starts)
         verdicts = self._replays(finalists)
         if checked:
-            self._compare(stages, verdicts)
+            self._compare(stages, verdicts + self._replays(self.openings[1:4]))
         return worst(verdicts or [self.judge.replay(self.openings[0])])
 
     def _stages(self, staging: Staging, setting: Setting, trials: int, ceiling: float) -> Stages:
