@@ -29,7 +29,18 @@ def league_budget(game: Game) -> int:
     """What a league gives each player."""
     if _dear(game):  # the leader's rounds are cheaper while its moves are few
         return min(usual_budget(game), int(1_200_000 * max(1, 1000 / game.horizon)))
-    return usual_budget(game)
+    # Forty plugins in plain Python set the limit in `linear`.
+    return _scaled(game, 640_000) if _simple(game) else usual_budget(game)
+
+
+def usual_budget(game: Game) -> int:
+    """About a second's work against a built-in player."""
+    return _scaled(game, 1_200_000 if _simple(game) else 2_400_000)
+
+
+def _simple(game: Game) -> bool:
+    """Linear losses off the simplex have the simplest worst cases."""
+    return game.loss.facts.linear and not game.domain.facts.simplex
 
 
 def _dear(game: Game) -> bool:
@@ -43,13 +54,11 @@ def measured(budget: int, setting: Setting) -> int:
     return budget if setting.measure == STATIC else max(budget // 4, min(budget, 24 * setting.game.horizon))
 
 
-def usual_budget(game: Game) -> int:
-    """Under a second's work against a built-in player: fewer trials where each is dear, but never fewer than a few."""
+def _scaled(game: Game, rounds: int) -> int:
+    """A budget for T = 1,000 at the game's size: fewer trials where each is dear, but never fewer than a few."""
     horizon = game.horizon
     if not isinstance(native(game), Handle):  # each round goes through Python, and often through cvxpy
         return horizon * min(max(20_000 // horizon, 12), 256)
-    # Forty plugins in plain Python set the limit in `linear`, whose worst cases off the simplex are the simplest.
-    rounds = 8e5 if game.loss.facts.linear and not game.domain.facts.simplex else 2.4e6
     trials = min(rounds * max(1, horizon / 1000) ** 0.4 / horizon, _TRIALS * max(horizon, 12))
     return horizon * max(round(trials * min(1.0, 10 / game.dimension)), 96 if horizon <= 10_000 else 24)
 

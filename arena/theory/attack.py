@@ -134,7 +134,7 @@ def _budget(game: Game, player: Entrant) -> int:
     solving = player.builtin and player.cls.too_costly(replace(game, horizon=10**6))
     if solving or game.horizon > (10_000 if player.builtin else 2000) or not isinstance(native(game), Handle):
         return 3 * league_budget(game)
-    return (30 if player.builtin else 8) * usual_budget(game)
+    return 30 * league_budget(game) if player.builtin else 8 * usual_budget(game)
 
 
 def _row(setting: Setting, verdict: Verdict) -> dict[str, Any]:
