@@ -13,7 +13,7 @@ from arena.arrays import Matrix, Vector
 from arena.referee.entrants import Entrant, Setting
 from arena.referee.meeting import lock_step
 from arena.referee.pairing import Pairing
-from arena.search.budget import lanes_for, rungs
+from arena.search.budget import lanes_for, league_budget, rungs
 from arena.search.objective import ceiling
 from arena.search.scripts import Script
 from arena.search.stages import Reached, Stages
@@ -60,7 +60,9 @@ def refute(judge: Judge, roster: list[Verdict], found: Verdict, budget: int) -> 
     if not found.finished or "bound_after" not in found.pairing.scores.dtype.names:
         return None
     starts = sorted((replace(each, excess=True) for each in (*roster, found)), key=lambda verdict: -verdict.score)
-    return hunt(replace(judge, excess=True), starts, budget // 2)
+    # Each of its trials needs new instances, which cost many times a built-in's copies.
+    rounds = min(budget // 2, math.isqrt(budget * league_budget(judge.setting.game)))
+    return hunt(replace(judge, excess=True), starts, rounds)
 
 
 class _Hunt:
