@@ -44,7 +44,7 @@ def _simple(game: Game) -> bool:
 
 
 def _dear(game: Game) -> bool:
-    """The default roster has follow-the-leader there, whose worst rounds cost a hundred of anyone else's."""
+    """The default roster has follow-the-leader there, whose worst rounds cost fifty of anyone else's."""
     link = game.loss.facts.link
     return bool(link and link.facts.kinked and game.classifying and game.horizon <= 2500)
 
