@@ -8,7 +8,7 @@ import numpy as np
 
 from arena.arrays import Matrix, Vector
 from arena.games import Domain, Game
-from arena.search.scripts import AIM, COUNT, PULL, SIZE, TURN, Script, middle, unit
+from arena.search.scripts import AHEAD, AIM, COUNT, MEMORY, PACE, PULL, SIZE, TURN, Script, middle, unit
 
 _LANDMARKS = 48
 
@@ -100,6 +100,9 @@ class Drafter:
             slot[self.aim] *= luck.random() < 0.3
         if luck.random() < 0.12:
             slot[TURN] = luck.choice((math.pi / 2, luck.uniform(0, 2)))
+        if luck.random() < 0.3:
+            slot[AHEAD] = luck.choice((1.0, -1.0, luck.gauss(), 0.2 * luck.gauss()))
+            slot[MEMORY], slot[PACE] = luck.choice((0.0, 0.0, luck.gauss())), luck.choice((0.0, 0.0, 1.0, luck.gauss()))
         return slot
 
     def _open(self, script: Script) -> Script:

@@ -11,7 +11,7 @@ import numpy as np
 from arena.arrays import Matrix, Vector
 from arena.games import Game
 from arena.search.drafts import Drafter
-from arena.search.scripts import AIM, COUNT, PHASES, PULL, SIZE, TURN, Script
+from arena.search.scripts import AHEAD, AIM, COUNT, MEMORY, PACE, PHASES, PULL, SIZE, TURN, Script
 
 
 @lru_cache(64)
@@ -131,8 +131,8 @@ class Editor(Drafter):
                 slot[SIZE] = 0.0 if slot[self.push].any() else 10 ** (-3 * luck.random())
         elif kind < 0.45 or not slot[SIZE]:
             self._bend(slot[self.push], self.pushes, slots)
-        elif kind < 0.6:
-            column = luck.choice((PULL, TURN))
+        elif kind < 0.68:
+            column = luck.choice((PULL, TURN, AHEAD, *(AHEAD, MEMORY, PACE) * bool(slot[AHEAD])))
             slot[column] = 0.0 if slot[column] and luck.random() < 0.15 else slot[column] + self._step()
         else:
             self._bend(slot[self.aim], self.aims, slots)
@@ -207,7 +207,8 @@ class Editor(Drafter):
     def _throughout(self, script: Script) -> Script:
         """Scale one column in every phase."""
         slots, luck = script.slots.copy(), self.luck
-        which, column = luck.choice((0, 1, slice(None))), luck.choice((COUNT, COUNT, SIZE, PULL, TURN, self.push))
+        which = luck.choice((0, 1, slice(None)))
+        column = luck.choice((COUNT, COUNT, SIZE, PULL, TURN, AHEAD, self.push))
         slots[:, which, column] *= math.exp(luck.gauss() * 0.4 if column == COUNT else self._step())
         slots[:, :, COUNT] = np.where(script.slots[:, 1:, COUNT], slots[:, :, COUNT].round().clip(1), (1, 0))
         return script._replace(slots=slots)

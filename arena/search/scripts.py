@@ -2,11 +2,15 @@
 
 It has some phases. A phase cycles through two slots, each for a count of rounds. A slot's move is
 
-    z = Π(c + size·(z* − c) + push),    z* = argmax ℓ(f, z) − ℓ(w, z),    w = aim + pull·trend,
+    z = Π(c + size·(z* − c) + push),    z* = argmax ℓ(f, z) − ℓ(w, z),    w = aim + pull·trend + ahead·heading,
 
 where c is the center of the moves, f is the player's actual play, and the trend is the unit vector towards the
 points that have lost least so far. An aim inside the domain makes the player hover there, and a size of zero gives
 a constant move. `turn` first rotates z* in the plane of each pair of axes, which sends the player round the aim.
+
+The heading is the unit vector along the player's latest steps, of which it recalls about 1 + 8·|memory|. An aim that
+runs ahead of the player, or behind it, swings in time with its momentum. `pace` is the share of `ahead` that is in
+proportion to the last step, as measured against the usual one.
 """
 
 import math
@@ -16,15 +20,12 @@ from typing import NamedTuple
 import numpy as np
 
 from arena.arrays import Matrix, Vector
-from arena.games import Domain, Examples, Game, Simplex
-from arena.jit import compiled, loop
-from arena.linalg import assign
-from arena.search.contrast import Contrast
-from arena.sides import Adversary
+from arena.games import Domain, Examples, Game
+from arena.jit import loop
 
 PHASES = 8
 """The most phases in a script."""
-COUNT, SIZE, PULL, TURN, AIM = range(5)
+COUNT, SIZE, PULL, TURN, AHEAD, MEMORY, PACE, AIM = range(8)
 """The columns of a slot. The aim takes one for each dimension, and the push all the rest."""
 ROUND, OPENING = range(2)
 """The entries of a slate's cue."""
@@ -122,105 +123,3 @@ def unit(domain: Domain) -> float:
     axis = np.eye(1, domain.dimension)[0]
     width = -domain.least(axis) - domain.least(-axis)
     return (width if width > 1e-3 * domain.diameter / math.sqrt(domain.dimension) else domain.diameter) / 2
-
-
-@compiled
-class Performer(Adversary):
-    """Plays the script on its slate, which Python shares and rewrites between matches."""
-
-    def __init__(self, game: Game, contrast: Contrast, units: tuple[float, float], slate: Slate) -> None:
-        d, width = game.dimension, game.moves.dimension
-        self.moves, self.contrast = game.moves, contrast
-        self.cue, self.ends, self.slots, self.sheet = slate
-        self.home, self.center = game.domain.center, middle(game.moves)
-        self.reach, self.stride = units
-        self.sign, self.level = -1.0 if game.loss.facts.linear else 1.0, isinstance(game.domain, Simplex)
-        self.aims, self.pushed, self.turns = np.zeros((2, d)), np.zeros((2, width)), np.zeros((2, 2))
-        """For each slot of this phase: its aim, its move if its size is zero, and its turn's cosine and sine."""
-        self.total, self.w, self.v = np.zeros(d), np.zeros(d), np.zeros(width)
-        self.phase, self.beat, self.recalled = 0, 0.0, 0
-
-    def respond(self, f: Vector) -> Vector:
-        """The move is in an array that the next call may overwrite."""
-        cue, slots, t = self.cue, self.slots, int(self.cue[ROUND])
-        cue[ROUND] += 1
-        if t < cue[OPENING]:
-            return self.sheet[t]  # type: ignore[no-any-return]
-        if t == cue[OPENING]:
-            self.phase = self.recalled = 0
-        if t == cue[OPENING] or t >= self.ends[self.phase]:
-            self._enter(t)
-        first, second = slots[self.phase, 0, COUNT], slots[self.phase, 1, COUNT]
-        which = 0 if self.beat < first else 1
-        self.beat = self.beat + 1 if self.beat + 1 < first + second else 0.0
-        size, pull, w = slots[self.phase, which, SIZE], slots[self.phase, which, PULL], self.aims[which]
-        if size == 0:
-            return self.pushed[which]  # type: ignore[no-any-return]
-        if pull != 0:
-            _recall(self.total, self.sheet, self.recalled, t, self.sign)
-            _follow(self.w, w, self.reach * pull, self.total, self.level, 1e-9 * self.stride)
-            self.recalled, w = t, self.w
-        best = self.contrast.move(f, w)
-        _shape(self.v, best, self.center, size, self.turns[which], self.pushed[which], len(f), 1e-30 * self.stride)
-        return self.v if self.moves.excess(self.v) == 0 else self.moves.confine(self.v)
-
-    def _enter(self, t: int) -> None:
-        """Begin the phase that round t is in."""
-        while t >= self.ends[self.phase]:
-            self.phase += 1
-        self.beat, d = 0.0, len(self.home)
-        for which in range(2):
-            slot, pushed = self.slots[self.phase, which], self.pushed[which]
-            self.turns[which, 0], self.turns[which, 1] = math.cos(slot[TURN]), math.sin(slot[TURN])
-            for i in range(d):
-                self.aims[which, i] = self.home[i] + self.reach * slot[AIM + i]
-            for i in range(len(pushed)):
-                pushed[i] = self.center[i] + self.stride * slot[AIM + d + i] * (abs(slot[AIM + d + i]) > 1e-30)
-            if slot[SIZE] == 0 and self.moves.excess(pushed) != 0:
-                assign(pushed, self.moves.confine(pushed))
-
-
-@loop
-def _recall(total: Vector, sheet: Matrix, start: int, stop: int, sign: float) -> None:
-    """Bring the total of the moves up to date, or start it afresh."""
-    if start == 0:
-        total[:] = 0.0
-    for t in range(start, stop):
-        weight = sheet[t, -1] if sheet.shape[1] > len(total) else sign
-        for i in range(len(total)):
-            total[i] += weight * sheet[t, i]
-
-
-@loop
-def _follow(w: Vector, aim: Vector, pull: float, total: Vector, level: bool, dust: float) -> None:
-    """Write into w the aim, pulled along the trend. If `level`, the trend stays in the plane of the simplex."""
-    mean = squares = 0.0
-    if level:
-        for x in total:
-            mean += x
-        mean /= len(w)
-    for i in range(len(w)):
-        squares += (total[i] - mean) * (total[i] - mean)
-    pull /= math.sqrt(squares) + dust
-    for i in range(len(w)):
-        w[i] = aim[i] + pull * (total[i] - mean)
-
-
-@loop
-def _shape(v: Vector, best: Vector, center: Vector, size: float, turn: Vector, at: Vector, d: int, dust: float) -> None:
-    """Write into v the best move, turned and shrunk about the center, which is then moved to `at`."""
-    turned = d - d % 2 if turn[0] != 1 else 0
-    for i in range(0, turned, 2):
-        x, y = size * (best[i] - center[i]), size * (best[i + 1] - center[i + 1])
-        v[i], v[i + 1] = (
-            _swept(at[i] + turn[0] * x - turn[1] * y, dust),
-            _swept(at[i + 1] + turn[1] * x + turn[0] * y, dust),
-        )
-    for i in range(turned, len(v)):
-        v[i] = _swept(at[i] + size * (best[i] - center[i]), dust)
-
-
-@loop
-def _swept(x: float, dust: float) -> float:
-    """The dust that breaks ties would underflow in a player's norms."""
-    return x if abs(x) >= dust else 0.0

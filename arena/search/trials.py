@@ -21,7 +21,8 @@ from arena.referee.faults import describe
 from arena.referee.rounds import Referee
 from arena.referee.team import LocalTeam, Team
 from arena.search.contrast import contrast_for
-from arena.search.scripts import OPENING, ROUND, Performer, Script, Slate, unit
+from arena.search.performer import Performer
+from arena.search.scripts import OPENING, ROUND, Script, Slate, unit
 from arena.sides import Player
 
 NO_CLAIM = 1e12

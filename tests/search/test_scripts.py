@@ -12,7 +12,7 @@ from arena.search import book
 from arena.search.contrast import contrast_for
 from arena.search.edits import Editor
 from arena.search.mutations import Mutator
-from arena.search.scripts import AIM, COUNT, PHASES, SIZE, Script
+from arena.search.scripts import AHEAD, AIM, COUNT, MEMORY, PACE, PHASES, SIZE, Script
 from arena.search.trials import trial_for
 from arena.settings import make_setting
 
@@ -47,6 +47,30 @@ def test_a_script_plays_its_opening_then_its_aim_and_then_its_cycle():
         f = f - np.sqrt(2 / t) * expected[-1]
         f /= max(1, np.linalg.norm(f))
     assert moves == pytest.approx(np.array([*expected, *2 * [(1, 0), (1, 0), (0, -0.5)]]))
+
+
+@pytest.mark.parametrize(("memory", "pace"), [(0.0, 0.0), (-0.5, 0.0), (0.25, 0.7)])
+def test_an_aim_runs_ahead_of_the_player_whatever_was_played_before(memory, pace):
+    setting = make_setting("linear", 2, 12)
+    slots = np.zeros((2, 2, AIM + 4))
+    slots[0, 0, [COUNT, AIM + 3]] = 1, 0.2
+    slots[1, 0, [COUNT, SIZE, AIM, AHEAD, MEMORY, PACE]] = 1, 0.5, 0.25, 0.3, memory, pace
+    slots[0, 0, MEMORY] = memory
+    first, again = played(setting, 2 * [Script((2, 12), slots, np.zeros((0, 2)))])
+
+    plays, expected, keep = [np.zeros(2)], [], 8 * abs(memory) / (1 + 8 * abs(memory))
+    for t in range(1, 13):
+        z = np.array([0.0, 0.2])
+        if t > 2:
+            steps = np.diff(plays, axis=0)
+            heading, lengths = keep ** np.arange(len(steps))[::-1] @ steps, np.linalg.norm(steps, axis=1)
+            ahead = 0.3 * (1 - pace + pace * lengths[-1] / lengths.mean())
+            away = plays[-1] - (0.25, 0) - ahead * heading / np.linalg.norm(heading)
+            z = 0.5 * away / np.linalg.norm(away)
+        f = plays[-1] - np.sqrt(2 / t) * z
+        plays.append(f / max(1, np.linalg.norm(f)))
+        expected.append(z)
+    assert first == pytest.approx(np.array(expected), abs=1e-5) and np.array_equal(first, again)
 
 
 @pytest.mark.parametrize(
@@ -116,7 +140,7 @@ def test_the_whole_book_serves_any_game_and_size(spec, dimension, horizon):
 
 def test_in_more_dimensions_an_aim_keeps_its_place_in_the_set():
     def aim(spec, name, *known):
-        entry = {"game": name, "dimension": 2, "ends": [10], "phases": [[[1, 1, 0, 0, *known, 0, 0]]]}
+        entry = {"game": name, "dimension": 2, "ends": [10], "phases": [[[1, 1, *[0] * (AIM - 2), *known, 0, 0]]]}
         return book.read(make_setting(spec, 4).game, entry).slots[0, 0, AIM : AIM + 4]
 
     assert np.linalg.norm(aim("linear", "linear", 0.6, 0.8)) == pytest.approx(1)
