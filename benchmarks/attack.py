@@ -60,7 +60,7 @@ def known(path: str, command: str = "run", *only: str) -> None:
 def longer(seed: str, count: str) -> None:
     """A league's budget, and that of `arena attack`, as shares of 30 times the league's. Each has its own seed."""
     from benchmarks import strangers  # `make bench` runs this as a file, outside its package
-    from benchmarks.sparring import detuned, fitting
+    from benchmarks.bouts import detuned, fitting
 
     luck, shares = random.Random(seed), []
     for turn in range(int(count)):

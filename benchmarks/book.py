@@ -20,8 +20,8 @@ from arena.search.budget import LANES
 from arena.search.climbing import Rated, climb, leading
 from arena.search.stages import Stages
 from arena.search.trials import trial_for
+from benchmarks.bouts import bout
 from benchmarks.pruning import pruned
-from benchmarks.sparring import bout
 
 WORTH = 0.01
 """A script is added if it gains this share on the book's best, and a climb goes on while a lap does."""
@@ -45,8 +45,9 @@ def rated(stages: Stages, entries: list[book.Entry]) -> list[Rated]:
 
 
 def grow(seed: str, count: str) -> None:
-    for stages in islice(cases(seed), int(count)):
-        book.entries.cache_clear()
+    for turn, stages in enumerate(islice(cases(seed), int(count))):
+        if turn % 16 == 0:  # take up what has been added
+            book.entries.cache_clear()
         chapter, luck = book.chapter_for(stages.game), stages.editor.luck
         own, others = book.entries(chapter), [book.entries(each) for each in book.CHAPTERS if each != chapter]
         if stages.noisy:

@@ -6,7 +6,7 @@ from itertools import islice
 import numpy as np
 
 from arena.search.climbing import Rated
-from arena.search.scripts import AIM, COUNT, PULL, SIZE, TURN, Script
+from arena.search.scripts import AHEAD, AIM, COUNT, PULL, SIZE, Script
 from arena.search.stages import Stages
 
 TOLL = 5e-5
@@ -32,7 +32,8 @@ def plainer(script: Script, d: int) -> Iterator[Script]:
         edited = slots.copy()
         edited[phase, 0], edited[phase, :, COUNT] = slots[phase, which], (1, 0)
         yield Script(ends, edited, opening)
-        for part in (slice(SIZE, AIM + d), slice(AIM + d, None), slice(AIM, AIM + d), [PULL], [TURN]):
+        parts = slice(SIZE, AIM + d), slice(AIM + d, None), slice(AIM, AIM + d), slice(AHEAD, AIM)
+        for part in (*parts, *([column] for column in range(PULL, AIM))):
             for share in (2, 0.3, 0.05):
                 edited, numbers = slots.copy(), slots[phase, which][part]
                 edited[phase, which][part] = np.where(abs(numbers) < share * abs(numbers).max(), 0, numbers)
