@@ -43,8 +43,7 @@ class Setting:
     """How often a team is asked to act after the last round."""
 
     def at_horizon(self, horizon: int) -> "Setting":
-        """Itself, if that is its horizon already."""
-        return self if horizon == self.game.horizon else replace(self, game=replace(self.game, horizon=horizon))
+        return replace(self, game=replace(self.game, horizon=horizon))
 
     def seed(self, league_seed: int, role: str, adversary: str, repetition: int) -> int:
         """A one-way hash, so that a player's seed reveals nothing of the adversary's. Channels do not change it."""
