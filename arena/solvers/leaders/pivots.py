@@ -38,11 +38,7 @@ def pivoted(rows: Matrix, notes: Matrix, live: int, start: Vector, gradient: Mat
     for turn in range(50 + 20 * d):
         k = between[turn] if turn < len(between) else _slackest(columns, f, enough)
         if k < 0:
-            for m in range(size):
-                note = notes[int(notes[basis[m], LIVE])]
-                if not note[LOW] + _SLIGHT < note[SLOPE] < note[HIGH] - _SLIGHT:
-                    return f[:0]
-            return f
+            return f if _unique(notes, basis[:size]) else f[:0]
         x, note = rows[int(notes[k, LIVE])], notes[int(notes[k, LIVE])]
         r = dot(f, x) - x[-1]
         for j in range(d):
@@ -52,11 +48,7 @@ def pivoted(rows: Matrix, notes: Matrix, live: int, start: Vector, gradient: Mat
             add_outer(rest, -1 / reach, edge)
             place, size = size, size + 1
         else:
-            place, change = -1, columns[_RISE if r > 0 else _FALL, k]
-            for m in range(size):
-                room = -columns[_FALL if change * shares[m] > 0 else _RISE, basis[m]]
-                if abs(shares[m]) > _SLIGHT and abs(room) < abs(change * shares[m]):
-                    place, change = m, room / shares[m]
+            place, change = _ratio_test(columns, basis, shares, size, columns[_RISE if r > 0 else _FALL, k])
             _shift(columns, rows, notes, gradient, k, change)
             for m in range(size):
                 _shift(columns, rows, notes, gradient, basis[m], -change * shares[m])
@@ -70,6 +62,27 @@ def pivoted(rows: Matrix, notes: Matrix, live: int, start: Vector, gradient: Mat
                 edges[m, j] = along if m == place else edges[m, j] - shares[m] * along
             f[j] -= r * along
     return f[:0]
+
+
+@loop
+def _ratio_test(columns: Matrix, basis: np.ndarray, shares: Vector, size: int, change: float) -> tuple[int, float]:
+    """The place in the basis whose slope first reaches an end, or −1, and how much of the change is made by then."""
+    place = -1
+    for m in range(size):
+        room = -columns[_FALL if change * shares[m] > 0 else _RISE, basis[m]]
+        if abs(shares[m]) > _SLIGHT and abs(room) < abs(change * shares[m]):
+            place, change = m, room / shares[m]
+    return place, change
+
+
+@loop
+def _unique(notes: Matrix, basis: np.ndarray) -> bool:
+    """Whether no slope of the basis is at an end. Off such a row's kink the loss would stay as it is."""
+    for k in basis:
+        note = notes[int(notes[k, LIVE])]
+        if not note[LOW] + _SLIGHT < note[SLOPE] < note[HIGH] - _SLIGHT:
+            return False
+    return True
 
 
 @loop
