@@ -10,6 +10,7 @@ import json
 import random
 import sys
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -18,6 +19,7 @@ from arena.plugins.roster import Roster
 from arena.search import book
 from arena.search.budget import LANES
 from arena.search.climbing import Rated, climb, leading
+from arena.search.niches import Niches
 from arena.search.stages import Stages
 from arena.search.trials import trial_for
 from benchmarks.bouts import bout
@@ -39,9 +41,9 @@ def cases(seed: str, chapter: str | None = None) -> Iterator[Stages]:
             yield Stages(trial, [], luck.getrandbits(32))
 
 
-def rated(stages: Stages, entries: list[book.Entry]) -> list[Rated]:
+def scored(stages: Stages, entries: list[book.Entry]) -> list[float]:
     """Against a randomized player, each on the same two seeds."""
-    return stages.rate([book.read(stages.game, entry) for entry in entries], {1: 2})
+    return [each.score for each in stages.rate([book.read(stages.game, entry) for entry in entries], {1: 2})]
 
 
 def grow(seed: str, count: str) -> None:
@@ -61,12 +63,15 @@ def grow(seed: str, count: str) -> None:
 
 
 def improved(stages: Stages, entries: list[book.Entry]) -> Rated | None:
-    """Climb from the entries and from fresh scripts, lap after lap. None if that gains little."""
-    found, editor = rated(stages, entries), stages.editor
+    """Breed from the entries, and then climb, lap after lap. None if that gains little."""
+    editor, niches = stages.editor, Niches(stages.game)
+    survey = partial(stages.rate, niches=niches)
+    found = survey([book.read(stages.game, entry) for entry in entries])
     top = sorted(range(len(found)), key=lambda i: -found[i].score)[:24]
-    found += stages.rate([book.read(stages.game, entries[i], editor.luck) for i in top * 6])
-    first = best = leading(found, 1)[0]
-    found += stages.rate([editor.fresh() for _ in range(100)])
+    found += survey([book.read(stages.game, entries[i], editor.luck) for i in top * 6])
+    first = leading(found, 1)[0]
+    found += niches.breed(survey, editor, LAP // LANES, LANES)
+    best = leading(found, 1)[0]
     for _ in range(5):
         found += climb(stages.rate, editor, found, LAP, LANES, noisy=False)
         before, best = best, leading(found, 1)[0]
@@ -78,7 +83,7 @@ def improved(stages: Stages, entries: list[book.Entry]) -> Rated | None:
 def index(seed: str, count: str, *chapters: str) -> None:
     for chapter in chapters or book.CHAPTERS:
         entries = book.entries(chapter)
-        table = [[each.score for each in rated(s, entries)] for s in islice(cases(seed, chapter), int(count))]
+        table = [scored(stages, entries) for stages in islice(cases(seed, chapter), int(count))]
         save(chapter, entries, np.array(table))
 
 

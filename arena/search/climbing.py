@@ -1,5 +1,6 @@
 """Hill climbing over scripts. It is a heuristic: it finds lower bounds on the worst case."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from itertools import chain
@@ -15,6 +16,8 @@ _NOTABLE = 2e-4
 _WIDTHS = 8, 4, 2, 1, 1
 _BROAD = 2000
 """With fewer trials, a climb leaves out the first width."""
+_CLIMB = 3000
+"""About the trials of one climb."""
 
 
 class Rated(NamedTuple):
@@ -50,14 +53,7 @@ class Climber:
     def propose(self, count: int) -> list[Script]:
         editor, script = self.editor, self.best.script
         scripts = [script] * (self.noisy and count > 1) + self.hunches[: count // 2]
-        while len(scripts) < count:
-            if (draw := editor.luck.random()) < 0.06:
-                scripts.append(editor.cross(*editor.luck.sample([script, editor.luck.choice(self.mates)], 2)))
-            elif draw < 0.12:
-                scripts.append(editor.blend(script, editor.luck.choice(self.mates)))
-            else:
-                scripts.append(editor.edit(script))
-        return scripts
+        return scripts + [editor.vary(script, self.mates) for _ in range(count - len(scripts))]
 
     def learn(self, edits: Sequence[Rated]) -> None:
         """The edits that helped are tried next all at once, and the best is taken further."""
@@ -91,3 +87,17 @@ def climb(
         mates += [each.script for each in reached] * 4
         ended = reached + ended
     return ended
+
+
+def climbs(rate: Rate, editor: Editor, starts: list[Rated], trials: int, generation: int, noisy: bool) -> list[Rated]:
+    """One climb or, with many trials, several from different starts and then one from their ends. The last is first."""
+    count, ends = max(1, round(math.sqrt(trials / _CLIMB))), list[Rated]()
+    share = trials // (count + (count > 1))
+    for turn in range(count):
+        fresh = rate([editor.fresh() for _ in range(share // (8 if turn else 12))])
+        known = editor.luck.sample(starts, len(starts) // 4 * (turn % 2)) if turn else starts
+        ends += climb(rate, editor, known + fresh, share - len(fresh), generation, noisy)
+    if count == 1:
+        return ends
+    again = rate([each.script for each in ends]) if noisy else ends  # noisy scores compare only on the same seeds
+    return climb(rate, editor, again, share - len(ends) * noisy, generation, noisy) + ends

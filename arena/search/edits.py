@@ -37,6 +37,12 @@ class Editor(Drafter):
         }
         self.edits, self.odds = list(edits), list(accumulate(edits.values()))
 
+    def vary(self, script: Script, mates: Sequence[Script]) -> Script:
+        """Mostly an edit, and else a mixture with one of the mates."""
+        if (draw := self.luck.random()) < 0.06:
+            return self.cross(*self.luck.sample([script, self.luck.choice(mates)], 2))
+        return self.blend(script, self.luck.choice(mates)) if draw < 0.12 else self.edit(script)
+
     def edit(self, script: Script) -> Script:
         if len(script.opening) == self.horizon:  # no edit of its phases would show
             return self.fresh()._replace(opening=script.opening[: min(self._round(), self.horizon - 1)])

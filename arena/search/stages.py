@@ -1,9 +1,8 @@
-"""The search at one horizon: rate the starts, climb from the best scripts, and anneal the best sequence."""
+"""The search at one horizon: rate the starts, breed and climb from the best scripts, and anneal the best sequence."""
 
 import math
 from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import starmap
 from statistics import median_low
 
 import numpy as np
@@ -12,16 +11,17 @@ from arena.arrays import Matrix, Vector
 from arena.search import book
 from arena.search.annealing import Annealer, run_lengths
 from arena.search.browsing import browse
-from arena.search.climbing import Rated, climb, leading
+from arena.search.climbing import Rated, climbs, leading
 from arena.search.edits import Editor
+from arena.search.niches import Niches
 from arena.search.objective import objective_for
 from arena.search.racing import Heat, Plan, plan_for, race
 from arena.search.scripts import Script
 from arena.search.trials import Trial
 
-_CLIMB = 3000
-"""The trials of one climb. A larger budget makes several, from different starts, and then one from their ends."""
 _PAGES = 400
+_POLISH = 300
+"""The trials that are kept for climbing. Most of any others breed niches first."""
 _KEPT = 8
 """The scripts that go on to a longer horizon, or to the last race."""
 _RACING = 300
@@ -61,10 +61,15 @@ class Stages:
     def moves(self, scripts: Sequence[Script]) -> list[Matrix]:
         return [moves.copy() for _, moves in self.played(scripts, self.luck)]
 
-    def rate(self, scripts: Sequence[Script], plan: Plan | None = None) -> list[Rated]:
+    def rate(self, scripts: Sequence[Script], plan: Plan | None = None, niches: Niches | None = None) -> list[Rated]:
         if self.noisy:
             return self._race(scripts, plan or plan_for(0))
-        return list(map(Rated.of, starmap(self._score, self.played(scripts)), scripts))
+        rated = []
+        for (losses, moves), script in zip(self.played(scripts), scripts, strict=True):
+            rated.append(Rated.of(self._score(losses, moves), script))
+            if niches:
+                niches.admit(rated[-1], moves)
+        return rated
 
     def finalists(self, trials: int, carried: Sequence[Script], starts: Sequence[Script]) -> list[Matrix]:
         """The hardest opening, unless it loses a race, and the best that scripts and annealing find."""
@@ -85,24 +90,22 @@ class Stages:
         rate = partial(self.rate, plan=(plan := plan_for(trials)))
         if self.noisy:  # one trial makes a script's moves, the race takes the others, and a short field takes more
             trials = (trials - min(size, trials // 8)) // (1 + sum(plan.values()))
+        niches = Niches(self.game) if trials > 2 * _POLISH and not self.noisy else None
+        survey = partial(rate, niches=niches)
         given = [*carried[:6], *starts, *carried[6:]]
         switches = self._switches(max(trials // 32, min(len(self.openings), trials // 8)))
-        rated = rate([*given[: (trials + 1) // 2 if trials < 32 else trials // 3], *switches])
+        rated = survey([*given[: (trials + 1) // 2 if trials < 32 else trials // 3], *switches])
         # Where trials are too few to climb far, and nothing has been found yet, the book is the best hope.
         pages = min(_PAGES, (trials - len(rated)) // (5 if carried or trials > 300 else 2))
         trials -= len(rated) + pages
-        rated += browse(self.game, rate, pages, size, editor.luck)
+        rated += browse(self.game, survey, pages, size, editor.luck)
         if not rated:
             return []
-        climbs, ends = max(1, round(math.sqrt(trials / _CLIMB))), list[Rated]()
-        share = trials // (climbs + (climbs > 1))
-        for turn in range(climbs):
-            fresh = rate([editor.fresh() for _ in range(share // (8 if turn else 12))])
-            known = editor.luck.sample(rated, len(rated) // 4 * (turn % 2)) if turn else rated
-            ends += climb(rate, editor, known + fresh, share - len(fresh), size, self.noisy)
-        if climbs > 1:  # noisy scores compare only if they are from the same seeds
-            again = rate([each.script for each in ends]) if self.noisy else ends
-            ends = climb(rate, editor, again, share - len(ends) * self.noisy, size, self.noisy) + ends
+        if niches:
+            generations = max(0, trials - _POLISH) * 3 // 5 // size
+            rated += niches.breed(survey, editor, generations, size)
+            trials -= generations * size
+        ends = climbs(rate, editor, rated, trials, size, self.noisy)
         return [ends[0].script, *(each.script for each in leading(ends, _KEPT) if each is not ends[0])][:_KEPT]
 
     def anneal(self, trials: int, best: Matrix) -> Matrix:
