@@ -43,7 +43,8 @@ def cases(seed: str, chapter: str | None = None) -> Iterator[Stages]:
 
 def scored(stages: Stages, entries: list[book.Entry]) -> list[float]:
     """Against a randomized player, each on the same two seeds."""
-    return [each.score for each in stages.rate([book.read(stages.game, entry) for entry in entries], {1: 2})]
+    scripts = [book.read(stages.game, entry) for entry in entries]
+    return [each.score for each in (stages.race(scripts, {1: 2}) if stages.noisy else stages.rate(scripts))]
 
 
 def grow(seed: str, count: str) -> None:

@@ -28,6 +28,8 @@ _RACING = 300
 """The fewest trials that leave enough for a last race."""
 _TREMOR = 1e-3
 """The share of the regret that chance may move before a player counts as randomized."""
+_MILD = 0.7
+"""Where chance moves less than this share, a search on one seed finds good starts for the races."""
 
 
 class Reached(Exception):
@@ -45,8 +47,9 @@ class Stages:
         """The openings that have not been cut short."""
         self.probes = self._probes()
         first = [(losses.copy(), moves.copy()) for losses, moves in self.played(self.probes)]
-        self.noisy, self.luck = self._is_noisy(first), self._seed()
-        """Whether the player's seed matters, and the one on which scripts then make their moves."""
+        self.chance, self.luck = self._chance(first), self._seed()
+        """How much the player's seed matters, and the one on which scripts make their moves if it does."""
+        self.noisy = self.chance > _TREMOR
         for losses, moves in first if ceiling < math.inf and not self.noisy else ():
             self._score(losses, moves)  # which may spare the shorter horizons their search
 
@@ -61,14 +64,26 @@ class Stages:
     def moves(self, scripts: Sequence[Script]) -> list[Matrix]:
         return [moves.copy() for _, moves in self.played(scripts, self.luck)]
 
-    def rate(self, scripts: Sequence[Script], plan: Plan | None = None, niches: Niches | None = None) -> list[Rated]:
-        if self.noisy:
-            return self._race(scripts, plan or plan_for(0))
+    def rate(self, scripts: Sequence[Script], niches: Niches | None = None) -> list[Rated]:
+        """Each script's score as it plays: against a randomized player, on one seed."""
         rated = []
-        for (losses, moves), script in zip(self.played(scripts), scripts, strict=True):
+        for (losses, moves), script in zip(
+            self.played(scripts, self.luck if self.noisy else None), scripts, strict=True
+        ):
             rated.append(Rated.of(self._score(losses, moves), script))
             if niches:
                 niches.admit(rated[-1], moves)
+        return rated
+
+    def race(self, scripts: Sequence[Script], plan: Plan) -> list[Rated]:
+        """A script that answers a player's tosses gains what no sequence can, so its moves are rated on other seeds.
+
+        Those are new each time: on fixed ones, climbing would soon fit the moves to their tosses too.
+        """
+        rated, size = list[Rated](), self.trial.lanes
+        heats = [Heat.drawn(self.rng, size, odds, trials * size) for odds, trials in plan.items()]
+        for field in (scripts[first : first + size] for first in range(0, len(scripts), size)):
+            rated += map(Rated.of, race(self.trial, self.objective, self.moves(field), heats), field)
         return rated
 
     def finalists(self, trials: int, carried: Sequence[Script], starts: Sequence[Script]) -> list[Matrix]:
@@ -86,27 +101,15 @@ class Stages:
 
     def scripts(self, trials: int, carried: Sequence[Script], starts: Sequence[Script] = ()) -> list[Script]:
         """The best scripts that these trials find, from a shorter horizon's, the starts, the book and fresh ones."""
-        editor, size, trials = self.editor, self.trial.lanes, max(0, trials)
-        rate = partial(self.rate, plan=(plan := plan_for(trials)))
-        if self.noisy:  # one trial makes a script's moves, the race takes the others, and a short field takes more
-            trials = (trials - min(size, trials // 8)) // (1 + sum(plan.values()))
-        niches = Niches(self.game) if trials > 2 * _POLISH and not self.noisy else None
-        survey = partial(rate, niches=niches)
-        given = [*carried[:6], *starts, *carried[6:]]
-        switches = self._switches(max(trials // 32, min(len(self.openings), trials // 8)))
-        rated = survey([*given[: (trials + 1) // 2 if trials < 32 else trials // 3], *switches])
-        # Where trials are too few to climb far, and nothing has been found yet, the book is the best hope.
-        pages = min(_PAGES, (trials - len(rated)) // (5 if carried or trials > 300 else 2))
-        trials -= len(rated) + pages
-        rated += browse(self.game, survey, pages, size, editor.luck)
-        if not rated:
-            return []
-        if niches:
-            generations = max(0, trials - _POLISH) * 3 // 5 // size
-            rated += niches.breed(survey, editor, generations, size)
-            trials -= generations * size
-        ends = climbs(rate, editor, rated, trials, size, self.noisy)
-        return [ends[0].script, *(each.script for each in leading(ends, _KEPT) if each is not ends[0])][:_KEPT]
+        trials = max(0, trials)
+        if not self.noisy:
+            return self._evolved(trials, carried, starts)
+        if trials > _RACING and self.chance < _MILD:
+            carried, trials = [*self._evolved(trials // 2, carried, starts), *carried], trials - trials // 2
+        plan = plan_for(trials)
+        # One trial makes a script's moves, the race takes the others, and a short field takes more.
+        count = (trials - min(self.trial.lanes, trials // 8)) // (1 + sum(plan.values()))
+        return self._evolved(count, carried, starts, plan)
 
     def anneal(self, trials: int, best: Matrix) -> Matrix:
         """Runs from several starts, where trials are many for the horizon, and then one that refines the best."""
@@ -123,8 +126,32 @@ class Stages:
             kept = max(self.rate([kept.script, Script.of(self.game, found)]), key=lambda each: each.score)
         return annealer.anneal(annealer.polish(kept.script.opening), generations - roaming, 0.0)
 
+    def _evolved(
+        self, trials: int, carried: Sequence[Script], starts: Sequence[Script], plan: Plan | None = None
+    ) -> list[Script]:
+        """Survey, breed and climb, with so many scripts in all. With a plan they are raced."""
+        editor, size = self.editor, self.trial.lanes
+        rate = partial(self.race, plan=plan) if plan else self.rate
+        niches = Niches(self.game) if trials > 2 * _POLISH and not plan else None
+        survey = partial(self.rate, niches=niches) if niches else rate
+        given = [*carried[:6], *starts, *carried[6:]]
+        switches = self._switches(max(trials // 32, min(len(self.openings), trials // 8)))
+        rated = survey([*given[: (trials + 1) // 2 if trials < 32 else trials // 3], *switches])
+        # Where trials are too few to climb far, and nothing has been found yet, the book is the best hope.
+        pages = min(_PAGES, (trials - len(rated)) // (5 if carried or trials > 300 else 2))
+        trials -= len(rated) + pages
+        rated += browse(self.game, survey, pages, size, editor.luck)
+        if not rated:
+            return []
+        if niches:
+            generations = max(0, trials - _POLISH) * 3 // 5 // size
+            rated += niches.breed(survey, editor, generations, size)
+            trials -= generations * size
+        ends = climbs(rate, editor, rated, trials, size, noisy=bool(plan))
+        return [ends[0].script, *(each.script for each in leading(ends, _KEPT) if each is not ends[0])][:_KEPT]
+
     def _score(self, losses: Vector, moves: Matrix) -> float:
-        if (score := self.objective.score(losses, moves)) >= self.ceiling:
+        if (score := self.objective.score(losses, moves)) >= self.ceiling and not self.noisy:
             raise Reached(moves.copy())
         return score
 
@@ -138,17 +165,6 @@ class Stages:
                 self.editor.switch(self.openings[which], (1, math.isqrt(horizon), few, horizon - few)[lap % 4])
             )
         return scripts
-
-    def _race(self, scripts: Sequence[Script], plan: Plan) -> list[Rated]:
-        """A script that answers a player's tosses gains what no sequence can, so its moves are rated on other seeds.
-
-        Those are new each time: on fixed ones, climbing would soon fit the moves to their tosses too.
-        """
-        rated, size = list[Rated](), self.trial.lanes
-        heats = [Heat.drawn(self.rng, size, odds, trials * size) for odds, trials in plan.items()]
-        for field in (scripts[first : first + size] for first in range(0, len(scripts), size)):
-            rated += map(Rated.of, race(self.trial, self.objective, self.moves(field), heats), field)
-        return rated
 
     def _contenders(self, trials: int, carried: Sequence[Script], starts: Sequence[Script]) -> list[Matrix]:
         """Annealing's small gains would drown in noise, so its share goes to a last race, with the openings.
@@ -170,11 +186,11 @@ class Stages:
         scripts = [Script.of(self.game, moves) for moves in self.openings[:2]]
         return [*scripts, *(book.read(self.game, entry) for entry in entries)][: self.trial.lanes]
 
-    def _is_noisy(self, first: Sequence[tuple[Vector, Matrix]]) -> bool:
-        """Whether the probes' moves cost the player notably otherwise on another seed. A mere tremor does not count."""
+    def _chance(self, first: Sequence[tuple[Vector, Matrix]]) -> float:
+        """How far another seed moves the losses on the probes' moves, as a share of the regret."""
         again = self.played([Script.of(self.game, moves) for _, moves in first])
         change = max(np.abs(losses - own).sum() for (losses, _), (own, _) in zip(again, first, strict=True))
-        return bool(change and change > _TREMOR * median_low(abs(self.objective.score(*each)) for each in first))
+        return float(change and change / (median_low(abs(self.objective.score(*each)) for each in first) + 1e-100))
 
     def _seed(self) -> int:
         return int(self.rng.integers(2**62))
