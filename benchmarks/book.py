@@ -29,6 +29,8 @@ WORTH = 0.01
 """A script is added if it gains this share on the book's best, and a climb goes on while a lap does."""
 LAP = 1500
 KIN = 12
+MOST = 1500
+"""The entries that a chapter keeps. A search would seldom come to the others."""
 
 
 def cases(seed: str, chapter: str | None = None) -> Iterator[Stages]:
@@ -92,7 +94,7 @@ def save(chapter: str, entries: list[book.Entry], scores: np.ndarray) -> None:
     """`scores` has a row for each case, and a column for each entry."""
     scores = scores[scores.max(axis=1) > 0]
     shares = np.maximum(scores / scores.max(axis=1, keepdims=True), 0) ** 4  # coming close is what counts
-    order = covering(shares)
+    order = covering(shares)[:MOST]
     shares = shares[:, order] - shares.mean(axis=1, keepdims=True)
     kin = np.argsort(-np.corrcoef(shares.T) + 2 * np.eye(len(order)), axis=1)[:, :KIN].tolist()
     lines = (line(entries[i] | {"kin": own}) for i, own in zip(order, kin, strict=True))

@@ -19,7 +19,8 @@ from arena.search.racing import Heat, Plan, plan_for, race
 from arena.search.scripts import Script
 from arena.search.trials import Trial
 
-_PAGES = 400
+_PAGES = 2000
+"""Enough to read a whole chapter of the book."""
 _POLISH = 300
 """The trials that are kept for climbing. Most of any others breed niches first."""
 _KEPT = 8
