@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 from typing import TypeAlias
 
 import numpy as np
@@ -13,7 +14,7 @@ from arena.arrays import Matrix, Vector
 from arena.referee.entrants import Entrant, Setting
 from arena.referee.meeting import lock_step
 from arena.referee.pairing import Pairing
-from arena.search.budget import lanes_for, league_budget, rungs
+from arena.search.budget import lanes_for, league_budget, measured, rungs
 from arena.search.objective import ceiling
 from arena.search.scripts import Script
 from arena.search.stages import Reached, Stages
@@ -45,7 +46,7 @@ def hunt(judge: Judge, roster: list[Verdict], budget: int, progress: Progress | 
     """The worst sequence found, played on seeds that the search never saw. `roster` has the hardest match first."""
     found = roster[0]
     if found.finished:
-        found = _Hunt(judge, roster, budget, progress).run()
+        found = worst(_runs(judge, roster, budget, progress))
     if found.finished:
         found = judge.replay(found.match.moves, "attack", tracing=True)
     if len(found.match.moves):
@@ -65,12 +66,26 @@ def refute(judge: Judge, roster: list[Verdict], found: Verdict, budget: int) -> 
     return hunt(replace(judge, excess=True), starts, rounds)
 
 
+def _runs(judge: Judge, roster: list[Verdict], budget: int, progress: Progress | None) -> Iterator[Verdict]:
+    """A large budget first repeats a league's search, so that it cannot find less by bad luck."""
+    league = measured(league_budget(judge.setting.game), judge.setting)
+
+    def report(before: int, spent: int) -> None:
+        if progress:
+            progress(before + spent, budget)
+
+    for run, (start, stop) in enumerate(pairwise((0, league, budget) if budget >= 2 * league else (0, budget))):
+        yield _Hunt(judge, roster, stop - start, run, partial(report, start)).run()
+
+
 class _Hunt:
-    def __init__(self, judge: Judge, roster: list[Verdict], budget: int, progress: Progress | None) -> None:
-        self.judge, self.budget, self.progress, self.spent = judge, budget, progress, 0
+    def __init__(
+        self, judge: Judge, roster: list[Verdict], budget: int, run: int, report: Callable[[int], None]
+    ) -> None:
+        self.judge, self.budget, self.report, self.spent = judge, budget, report, 0
         self.openings = [roster[0].match.moves, *(each.match.moves[:_OPENING].copy() for each in roster[1:])]
         self.ceiling = ceiling(roster[0].pairing) if judge.player.builtin and not judge.excess else math.inf
-        self.seed = judge.setting.seed(judge.seed, "adversary", "attack", 0)
+        self.seed = judge.setting.seed(judge.seed, "adversary", "attack", run)
 
     def run(self) -> Verdict:
         """Search, and search again in a better disguise if the player can tell trials from matches."""
@@ -166,8 +181,7 @@ class _Hunt:
 
     def _count(self, rounds: int) -> None:
         self.spent += rounds
-        if self.progress:
-            self.progress(min(self.spent, self.budget), self.budget)
+        self.report(min(self.spent, self.budget))
 
 
 def _carry(scripts: Sequence[Script], horizon: int) -> list[Script]:

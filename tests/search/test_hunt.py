@@ -14,6 +14,7 @@ from arena.search.edits import Editor
 from arena.search.scripts import Script
 from arena.search.trials import CloneTrial, DisguisedTrial, Trial, trial_for
 from arena.settings import make_setting
+from arena.theory.attack import attack
 
 RECOGNISER = """
 import numpy as np
@@ -131,6 +132,15 @@ def test_a_result_does_not_depend_on_the_other_players():
     search = Attack(setting.game, np.random.default_rng(0), budget=10_000)
     together, alone = search.meet(setting, entrants, 0, 2)[1], search.meet(setting, entrants[1:], 0, 2)[0]
     assert np.array_equal(together.sequence, alone.sequence) and together.story == alone.story != ""
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_larger_budget_finds_no_less_than_a_league(monkeypatch, seed):
+    monkeypatch.setattr("arena.search.budget._TRIALS", 4)  # so few that luck decides
+    game, reports = make_setting("quadratic", 3, 100).game, []
+    league, budget = arena.play("amsgrad", "attack", game, seed=seed).regret, 2 * league_budget(game)
+    found = attack("amsgrad", game, seed=seed, budget=budget, progress=lambda *report: reports.append(report))
+    assert found.regret >= league and reports == sorted(reports) and 0.9 * budget < reports[-1][0] <= reports[-1][1]
 
 
 def test_adam_passes_the_bound_of_hedge():

@@ -42,22 +42,6 @@ class Shaky(OGD):
         return self.f * (1 - self.shake * self.rng.random())
 
 
-@compiled
-class Unsteady(Player):
-    """Steps by the signs of its momentum, and shakes what it plays."""
-
-    def __init__(self, game, rng, shake: float = 0.0):
-        self.domain, self.rng, self.shake = game.domain, rng, shake
-        self.f, self.momentum = game.domain.center, np.zeros(game.dimension)
-
-    def act(self):
-        return self.domain.project(self.f + self.shake * self.rng.random() * self.momentum)
-
-    def update(self, feedback):
-        self.momentum = 0.8 * self.momentum + feedback.gradient - feedback.gradient.mean()
-        self.f = self.domain.project(self.f - 0.1 * np.sign(self.momentum))
-
-
 @pytest.mark.parametrize(
     ("player", "spec", "dimension"),
     [(Biased, "linear", 1), ("exp3", "experts:feedback=bandit", 3), ("ogd", "linear:delay=2,hints=0.5", 2)],
@@ -100,17 +84,18 @@ def test_a_tremor_does_not_weaken_the_search(shake, noisy):
     assert Stages(trial_for(setting, player, 4), [], 0).noisy == noisy
 
 
-def test_against_a_little_noise_one_seed_finds_more_than_races_alone(monkeypatch):
-    setting = make_setting("experts", 3, 100)
-    trial = trial_for(setting, Roster().one("player", partial(Unsteady, shake=0.02)), 32)
-
-    def found(seed):
-        stages = Stages(trial, [], seed)
-        return stages.race(stages.scripts(3000, [])[:1], {1: 1})[0].score
-
-    both = sum(map(found, range(6)))
-    monkeypatch.setattr("arena.search.stages._MILD", 0.0)
-    assert both > 1.05 * sum(map(found, range(6)))
+@pytest.mark.parametrize(
+    ("player", "spec", "mild"),
+    [(partial(Shaky, shake=0.02), "linear", True), ("thompson", "experts:feedback=bandit", False)],
+)
+def test_only_mild_chance_is_searched_on_one_seed_first(monkeypatch, player, spec, mild):
+    trial, seeds = trial_for(make_setting(spec, 3, 50), Roster().one("player", player), 32), []
+    stages, play = Stages(trial, [], 0), trial.play
+    monkeypatch.setattr(trial, "play", lambda batch: (seeds.extend(batch), play(batch)))
+    stages.scripts(1000, [])
+    # A race makes each script's moves on that seed too, with a quarter of its trials.
+    assert seeds.count(stages.luck) / len(seeds) == pytest.approx(5 / 8 if mild else 1 / 4, abs=0.05)
+    assert 850 < len(seeds) <= 1000
 
 
 def test_the_search_does_not_chase_a_players_luck():
