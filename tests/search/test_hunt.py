@@ -134,13 +134,14 @@ def test_a_result_does_not_depend_on_the_other_players():
     assert np.array_equal(together.sequence, alone.sequence) and together.story == alone.story != ""
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_a_larger_budget_finds_no_less_than_a_league(monkeypatch, seed):
+def test_a_larger_budget_repeats_a_leagues_search_and_finds_no_less(monkeypatch, rounds):
     monkeypatch.setattr("arena.search.budget._TRIALS", 4)  # so few that luck decides
-    game, reports = make_setting("quadratic", 3, 100).game, []
-    league, budget = arena.play("amsgrad", "attack", game, seed=seed).regret, 2 * league_budget(game)
-    found = attack("amsgrad", game, seed=seed, budget=budget, progress=lambda *report: reports.append(report))
-    assert found.regret >= league and reports == sorted(reports) and 0.9 * budget < reports[-1][0] <= reports[-1][1]
+    game, reports = make_setting("experts", 3, 100).game, []
+    league, budget = arena.play("adam", "attack", game, seed=5).regret, 2 * league_budget(game)
+    first = rounds.copy()
+    found = attack("adam", game, seed=5, budget=budget, progress=lambda *report: reports.append(report))
+    assert found.regret >= league and rounds[len(first) : 2 * len(first)] == first
+    assert reports == sorted(reports) and 0.9 * budget < reports[-1][0] <= reports[-1][1] == budget
 
 
 def test_adam_passes_the_bound_of_hedge():

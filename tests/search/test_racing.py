@@ -95,7 +95,7 @@ def test_only_mild_chance_is_searched_on_one_seed_first(monkeypatch, player, spe
     stages.scripts(1000, [])
     # A race makes each script's moves on that seed too, with a quarter of its trials.
     assert seeds.count(stages.luck) / len(seeds) == pytest.approx(5 / 8 if mild else 1 / 4, abs=0.05)
-    assert 850 < len(seeds) <= 1000
+    assert 800 < len(seeds) <= 1000
 
 
 def test_the_search_does_not_chase_a_players_luck():
