@@ -14,7 +14,7 @@ from arena.referee.entrants import Entrant, Setting
 from arena.referee.opposition import Opposition
 from arena.referee.pairing import Pairing
 from arena.search.budget import MAX_NUMBERS, check_size, league_budget, measured
-from arena.search.hunt import hunt, refute
+from arena.search.hunt import Leg, hunt, refute
 from arena.search.verdicts import Judge
 
 MAX_DIMENSION = 10_000
@@ -51,7 +51,7 @@ class Attack(Opposition):
         began, package = time.perf_counter(), importlib.import_module(__package__)
         roster = replace(judge, repetitions=1).roster(getattr(package, name) for name in package.__all__)
         budget = measured(self.budget, judge.setting) if self.default else self.budget
-        pairing = (found := hunt(judge, roster, budget)).pairing
+        pairing = (found := hunt(judge, [Leg(roster, budget)])).pairing
         if not (judge.player.builtin or pairing.bound_broken) and (other := refute(judge, roster, found, budget)):
             pairing = pairing if other.finished else other.pairing
             pairing.refuted = other.pairing.bound_broken

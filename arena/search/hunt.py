@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from itertools import pairwise
-from typing import TypeAlias
+from itertools import accumulate
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from arena.arrays import Matrix, Vector
 from arena.referee.entrants import Entrant, Setting
 from arena.referee.meeting import lock_step
 from arena.referee.pairing import Pairing
-from arena.search.budget import lanes_for, league_budget, measured, rungs
+from arena.search.budget import lanes_for, league_budget, rungs
 from arena.search.objective import ceiling
 from arena.search.scripts import Script
 from arena.search.stages import Reached, Stages
@@ -42,11 +42,17 @@ class _TwoFaced(Exception):
     """The player does not play in trials as it does in ordinary matches."""
 
 
-def hunt(judge: Judge, roster: list[Verdict], budget: int, progress: Progress | None = None) -> Verdict:
-    """The worst sequence found, played on seeds that the search never saw. `roster` has the hardest match first."""
-    found = roster[0]
-    if found.finished:
-        found = worst(_runs(judge, roster, budget, progress))
+class Leg(NamedTuple):
+    """One search, which knows nothing of the others."""
+
+    roster: list[Verdict]
+    """The matches that it starts from, the hardest first."""
+    budget: int
+
+
+def hunt(judge: Judge, legs: Sequence[Leg], progress: Progress | None = None) -> Verdict:
+    """The worst sequence that any leg finds, played on seeds that the search never saw."""
+    found = worst(_searched(judge, legs, progress))
     if found.finished:
         found = judge.replay(found.match.moves, "attack", tracing=True)
     if len(found.match.moves):
@@ -63,29 +69,28 @@ def refute(judge: Judge, roster: list[Verdict], found: Verdict, budget: int) -> 
     starts = sorted((replace(each, excess=True) for each in (*roster, found)), key=lambda verdict: -verdict.score)
     # Each of its trials needs new instances, which cost many times a built-in's copies.
     rounds = min(budget // 2, math.isqrt(budget * league_budget(judge.setting.game)))
-    return hunt(replace(judge, excess=True), starts, rounds)
+    return hunt(replace(judge, excess=True), [Leg(starts, rounds)])
 
 
-def _runs(judge: Judge, roster: list[Verdict], budget: int, progress: Progress | None) -> Iterator[Verdict]:
-    """A large budget first repeats a league's search, so that it cannot find less by bad luck."""
-    league = measured(league_budget(judge.setting.game), judge.setting)
+def _searched(judge: Judge, legs: Sequence[Leg], progress: Progress | None) -> Iterator[Verdict]:
+    *befores, total = accumulate((leg.budget for leg in legs), initial=0)
 
     def report(before: int, spent: int) -> None:
         if progress:
-            progress(before + spent, budget)
+            progress(before + spent, total)
 
-    for run, (start, stop) in enumerate(pairwise((0, league, budget) if budget >= 2 * league else (0, budget))):
-        yield _Hunt(judge, roster, stop - start, run, partial(report, start)).run()
+    for turn, ((roster, budget), before) in enumerate(zip(legs, befores, strict=True)):
+        yield _Hunt(judge, roster, budget, turn, partial(report, before)).run() if roster[0].finished else roster[0]
 
 
 class _Hunt:
     def __init__(
-        self, judge: Judge, roster: list[Verdict], budget: int, run: int, report: Callable[[int], None]
+        self, judge: Judge, roster: list[Verdict], budget: int, turn: int, report: Callable[[int], None]
     ) -> None:
         self.judge, self.budget, self.report, self.spent = judge, budget, report, 0
         self.openings = [roster[0].match.moves, *(each.match.moves[:_OPENING].copy() for each in roster[1:])]
         self.ceiling = ceiling(roster[0].pairing) if judge.player.builtin and not judge.excess else math.inf
-        self.seed = judge.setting.seed(judge.seed, "adversary", "attack", run)
+        self.seed = judge.setting.seed(judge.seed, "adversary", "attack", turn)
 
     def run(self) -> Verdict:
         """Search, and search again in a better disguise if the player can tell trials from matches."""

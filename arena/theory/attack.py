@@ -21,7 +21,7 @@ from arena.referee.entrants import Entrant, Setting
 from arena.referee.records import Record, rows
 from arena.referee.trace import Tracer
 from arena.search.budget import check_size, league_budget, measured, usual_budget
-from arena.search.hunt import Progress, hunt, refute
+from arena.search.hunt import Leg, Progress, hunt, refute
 from arena.search.trials import NO_CLAIM
 from arena.search.verdicts import Judge, Verdict
 from arena.settings import DataOptions, GameChoice, make_setting, make_settings
@@ -91,7 +91,7 @@ def attack(
         save = stack.enter_context(Tracer(setting).writing(Path(trace_file), inputs)) if trace_file else None
         stack.enter_context(one_thread())
         roster = judge.roster(builtins("adversary").values())
-        found, hardest = hunt(judge, roster, budget, progress), roster[0]
+        found, hardest = hunt(judge, _legs(judge, roster, budget), progress), roster[0]
         other = refute(judge, roster, found, budget)
         if other and not found.pairing.bound_broken and (other.pairing.bound_broken or not other.finished):
             found = other
@@ -135,6 +135,15 @@ def _budget(game: Game, player: Entrant) -> int:
     if solving or game.horizon > (10_000 if player.builtin else 2000) or not isinstance(native(game), Handle):
         return 3 * league_budget(game)
     return 30 * league_budget(game) if player.builtin else 8 * usual_budget(game)
+
+
+def _legs(judge: Judge, roster: list[Verdict], budget: int) -> list[Leg]:
+    """A large budget first repeats a league's search, so that it cannot find less by bad luck."""
+    league = measured(league_budget(judge.setting.game), judge.setting)
+    if budget < 2 * league or not roster[0].finished:
+        return [Leg(roster, budget)]
+    once = replace(judge, repetitions=1).roster(builtins("adversary").values())
+    return [Leg(once, league), Leg(roster, budget - league)]
 
 
 def _row(setting: Setting, verdict: Verdict) -> dict[str, Any]:
